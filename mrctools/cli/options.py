@@ -1,0 +1,71 @@
+"""Options and output that commands share."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from mrctools.views.table import Table
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(readable=False)
+
+
+class Result(Protocol):
+    @property
+    def warnings(self) -> list[str]: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+def reading(command: Command) -> Command:
+    """Adds `format` and `encoding`, which every function that takes data accepts."""
+    command = click.option(
+        "--encoding", metavar="NAME", help="Encoding of the inputs that are not Unicode, such as gb18030."
+    )(command)
+    return click.option(
+        "--from", "format", metavar="FORMAT", help="Format of the data.  [default: told from the content]"
+    )(command)
+
+
+def printing(command: Command) -> Command:
+    """Adds `as_json` and `style`, for `report`."""
+    command = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead.")(command)
+    styles = click.Choice(["table", "markdown", "latex", "csv"])
+    return click.option("--format", "style", type=styles, default="table", help="How to print tables.")(command)
+
+
+confidence = click.option(
+    "--confidence", type=float, default=95.0, show_default=True, help="Level of the intervals, as 99 or 0.99."
+)
+rules = click.option("--rules", metavar="NAME", help="Score by this rule set.  [default: the gold's own]")
+only_predicted = click.option(
+    "--only-predicted", is_flag=True, help="Score only the questions that have a prediction."
+)
+
+
+def cleaning(command: Command) -> Command:
+    """Adds `clean`, `id_field` and `answer_field`, for a language model's output."""
+    for field in ("answer", "id"):
+        command = click.option(
+            f"--{field}-field", metavar="NAME", help=f"Field of a prediction line that holds its {field}."
+        )(command)
+    return click.option("--clean", is_flag=True, help="Tidy a language model's answers first.")(command)
+
+
+def warn(messages: Iterable[str]) -> None:
+    from mrctools.views.table import printable
+
+    for message in messages:
+        click.echo(click.style("Warning: ", fg="yellow") + printable(message), err=True)
+
+
+def report(result: Result, tables: "Callable[[], Iterable[Table]]", as_json: bool, style: str) -> None:
+    """The result to standard output, and its warnings to standard error."""
+    from mrctools.files import pretty_json
+    from mrctools.views.table import render
+
+    click.echo(pretty_json(result.to_dict()).decode() if as_json else render(tables(), style), nl=False)
+    warn(result.warnings)

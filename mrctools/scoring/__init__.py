@@ -1,0 +1,1 @@
+"""Rule sets, scores, intervals, comparison and the gate."""

@@ -1,0 +1,147 @@
+"""A table as data, and its forms: terminal, Markdown, LaTeX and CSV."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from unicodedata import east_asian_width
+
+import click
+from msgspec import Struct
+
+
+class Estimate(Struct):
+    value: float | None
+    interval: tuple[float, float] | None = None
+    signed: bool = False
+
+
+class Figure(Struct):
+    """A number with a spelling of its own, such as a p-value. CSV gets the number."""
+
+    value: float
+    text: str
+
+
+Cell = str | int | float | Estimate | Figure | None
+
+
+class Table(Struct):
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    notes: list[str] = []
+
+
+def show(cell: Cell) -> str:
+    """A cell as people read it."""
+    if isinstance(cell, Estimate):
+        if cell.value is None:
+            return "-"
+        form = "+.2f" if cell.signed else ".2f"
+        bounds = f" [{cell.interval[0]:{form}}, {cell.interval[1]:{form}}]" if cell.interval else ""
+        return f"{cell.value:{form}}{bounds}"
+    if isinstance(cell, Figure):
+        return cell.text
+    if isinstance(cell, str):
+        return printable(cell)
+    if cell is None:
+        return "-"
+    return f"{cell:,}" if isinstance(cell, int) else f"{cell:.2f}"
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with no control character to steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def _numeric_columns(table: Table) -> list[bool]:
+    return [not any(isinstance(row[i], str) and row[i] for row in table.rows) for i in range(len(table.header))]
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text)
+
+
+def terminal(table: Table) -> str:
+    """Never cuts a figure to fit. It is drawn here because importing rich takes as long as scoring does."""
+    numeric = _numeric_columns(table)
+    header, *rows = [[show(cell) for cell in row] for row in [table.header, *table.rows]]
+    widths = [max(map(_width, column)) for column in zip(header, *rows, strict=True)]
+
+    def line(cells: list[str]) -> str:
+        pads = [" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)]
+        padded = (pad + c if right else c + pad for c, pad, right in zip(cells, pads, numeric, strict=True))
+        return "  ".join(padded).rstrip()
+
+    lines = [click.style(printable(table.title), bold=True)] if table.title else []
+    lines.append(click.style(line(header), fg="cyan"))
+    lines.append(click.style("─" * (sum(widths) + 2 * len(widths) - 2), dim=True))
+    lines += [re.sub(r"\[[-+\d., ]+\]", lambda m: click.style(m[0], dim=True), line(row)) for row in rows]
+    lines += [click.style(printable(note), dim=True) for note in table.notes]
+    return "\n".join(lines) + "\n"
+
+
+def markdown(table: Table) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~#$@]|:(?=//)", r"\\\g<0>", printable(text))
+
+    def line(cells: Sequence[Cell]) -> str:
+        return "| " + " | ".join(escape(c) if isinstance(c, str) else show(c) for c in cells) + " |"
+
+    rule = "|" + "|".join("---:" if right else "---" for right in _numeric_columns(table)) + "|"
+    blocks = [f"**{escape(table.title)}**"] if table.title else []
+    blocks.append("\n".join([line(table.header), rule, *map(line, table.rows)]))
+    return "\n\n".join([*blocks, *map(escape, table.notes)]) + "\n"
+
+
+_LATEX = str.maketrans(
+    {c: "\\" + c for c in "&%$#_{}"}
+    | {c: "{" + c + "}" for c in "[]*"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"†": r"\dag{}", "±": r"$\pm$", "≥": r"$\geq$", "≤": r"$\leq$"}
+)
+
+
+def latex(table: Table) -> str:
+    """A booktabs table, with the notes as comments."""
+
+    def cell_text(cell: Cell) -> str:
+        if isinstance(cell, Estimate | float):
+            return re.sub(r"\[.*\]", r"{\\scriptsize \g<0>}", re.sub(r"-(?=\d)", "$-$", show(cell)))
+        return show(cell).translate(_LATEX)
+
+    def line(cells: Sequence[Cell]) -> str:
+        return " & ".join(map(cell_text, cells)) + r" \\"
+
+    columns = "".join("r" if right else "l" for right in _numeric_columns(table))
+    lines = [r"\begin{table}", r"\centering", rf"\caption{{{cell_text(table.title)}}}"]
+    lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.header), r"\midrule"]
+    lines += [*map(line, table.rows), r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    return "\n".join([*lines, *(f"% {printable(note)}" for note in table.notes)]) + "\n"
+
+
+def csv(table: Table) -> str:
+    """Unrounded. A column of estimates becomes three: the value, `low` and `high`."""
+    from mrctools.sheets import csv_text
+
+    ranged = [any(isinstance(row[i], Estimate) for row in table.rows) for i in range(len(table.header))]
+
+    def fields(cell: Cell, has_range: bool) -> list[object]:
+        value = cell.value if isinstance(cell, Estimate | Figure) else cell
+        bounds = cell.interval if isinstance(cell, Estimate) else None
+        return [value, *(bounds or (None, None))] if has_range else [value]
+
+    header = [
+        name + suffix
+        for name, has_range in zip(table.header, ranged, strict=True)
+        for suffix in (["", " low", " high"] if has_range else [""])
+    ]
+    rows = [[f for pair in zip(row, ranged, strict=True) for f in fields(*pair)] for row in table.rows]
+    return csv_text([header, *rows])
+
+
+STYLES: dict[str, Callable[[Table], str]] = {"table": terminal, "markdown": markdown, "latex": latex, "csv": csv}
+
+
+def render(tables: Iterable[Table], style: str = "table") -> str:
+    return "\n".join(map(STYLES[style], tables))
