@@ -14,8 +14,13 @@ if TYPE_CHECKING:
     from mrctools.formats.corpus import load as load
     from mrctools.prepare.check import check as check
     from mrctools.prepare.convert import convert as convert
+    from mrctools.prepare.extract import extract as extract
+    from mrctools.prepare.label import label as label
     from mrctools.prepare.split import split as split
     from mrctools.prepare.stats import stats as stats
+    from mrctools.readers.predicting import predict as predict
+    from mrctools.readers.registry import list_readers as list_readers
+    from mrctools.readers.training import train as train
     from mrctools.schema import Answer as Answer
     from mrctools.schema import Fact as Fact
     from mrctools.schema import Passage as Passage
@@ -37,8 +42,13 @@ _EXPORTS = {
     "formats.corpus": ["load"],
     "prepare.check": ["check"],
     "prepare.convert": ["convert"],
+    "prepare.extract": ["extract"],
+    "prepare.label": ["label"],
     "prepare.split": ["split"],
     "prepare.stats": ["stats"],
+    "readers.predicting": ["predict"],
+    "readers.registry": ["list_readers"],
+    "readers.training": ["train"],
     "schema": ["Answer", "Fact", "Passage", "Prediction", "Record", "Slice", "Span", "json_schema"],
     "scoring.compare": ["compare"],
     "scoring.gate": ["gate"],

@@ -12,7 +12,11 @@ import click
 from mrctools import __version__
 from mrctools.errors import InputError
 
-COMMANDS = ["convert", "split", "check", "stats", "score", "compare", "gate"]
+COMMANDS = [
+    *("convert", "label", "split", "extract", "check", "stats"),
+    *("score", "compare", "gate"),
+    *("train", "predict", "readers"),
+]
 
 
 class Refusal(click.ClickException):
