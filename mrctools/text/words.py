@@ -1,0 +1,33 @@
+"""Words: jieba's for Chinese, spaCy's for English. Punctuation counts, white space does not."""
+
+import warnings
+from functools import cache, lru_cache
+from typing import Any
+
+from mrctools.text.sentences import clauses, english
+
+
+def words(text: str, chinese: bool) -> list[str]:
+    if chinese:
+        # jieba never joins across punctuation, so a clause can be cut once for all the questions on it.
+        return [word for clause in clauses(text) for word in _clause_words(clause)]
+    return [token.text for token in english().tokenizer(text) if not token.is_space]
+
+
+@lru_cache(maxsize=2**15)
+def _clause_words(clause: str) -> tuple[str, ...]:
+    return tuple(word for word in _jieba().cut(clause) if not word.isspace())
+
+
+@cache
+def _jieba() -> Any:
+    """A tokenizer of our own, which words added to jieba's global one do not reach."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import jieba
+
+    tokenizer = jieba.Tokenizer()
+    # `initialize` would log, and unmarshal a cache that anyone can write in the shared temp folder.
+    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
+    return tokenizer
