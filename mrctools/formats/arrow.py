@@ -1,0 +1,75 @@
+"""Records as Parquet, as a `datasets.Dataset` and as a `DataFrame`."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from mrctools.errors import InputError
+from mrctools.files import Buffer
+from mrctools.formats.base import Format, Target
+from mrctools.formats.mrc import MRC
+from mrctools.schema import Record
+
+if TYPE_CHECKING:
+    from datasets import Dataset, Features
+    from pandas import DataFrame
+
+_BATCH = 2000
+
+
+def features() -> "Features":
+    """The column types of every mrctools file, for `datasets.load_dataset`."""
+    from datasets import Features, List, Value
+    from msgspec import inspect
+
+    def feature(kind: inspect.Type) -> Any:
+        if isinstance(kind, inspect.StructType):
+            return {field.name: feature(field.type) for field in kind.fields}
+        if isinstance(kind, inspect.ListType):
+            return List(feature(kind.item_type))
+        if isinstance(kind, inspect.UnionType):
+            return feature(next(member for member in kind.types if not isinstance(member, inspect.NoneType)))
+        numbers = {inspect.IntType: "int64", inspect.FloatType: "float64", inspect.BoolType: "bool"}
+        return Value(numbers.get(type(kind), "string"))
+
+    return Features(feature(inspect.type_info(Record)))
+
+
+def to_dataset(records: Iterable[Record]) -> "Dataset":
+    """Records, such as `load` gives, as a `datasets.Dataset`."""
+    from datasets import Dataset
+
+    return Dataset.from_list(msgspec.to_builtins(list(records)), features=features())
+
+
+def to_frame(records: Iterable[Record]) -> "DataFrame":
+    """Records, such as `load` gives, as a `DataFrame` with a row a question."""
+    from pandas import DataFrame
+
+    return DataFrame(msgspec.to_builtins(list(records)), columns=list(Record.__struct_fields__))
+
+
+def parquet_rows(content: Buffer, name: str) -> Iterator[dict[str, Any]]:
+    from pyarrow import ArrowException, BufferReader
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        for batch in ParquetFile(BufferReader(content)).iter_batches(_BATCH):
+            yield from batch.to_pylist()
+    except (ArrowException, OSError) as error:
+        raise InputError(f"{name}: is not readable Parquet ({error}). Get the file again.") from None
+
+
+def _write(records: Iterable[Record], target: Target) -> None:
+    from pyarrow import Table
+    from pyarrow.parquet import ParquetWriter
+
+    schema, remaining = features().arrow_schema, iter(records)
+    with ParquetWriter(target.file, schema) as writer:
+        while batch := list(islice(remaining, _BATCH)):
+            writer.write_table(Table.from_pylist(msgspec.to_builtins(batch), schema))
+
+
+PARQUET = Format(name="parquet", recognise=lambda _: False, read=MRC.read, write=_write, suffix=".parquet")

@@ -1,0 +1,198 @@
+"""What a format provides, and the pieces that formats share."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import IO, Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from mrctools.formats.source import Source
+from mrctools.schema import ANNOTATED, Answer, Fact, Passage, Record, Slice, Span, group_of
+from mrctools.spans import locate, nearest
+from mrctools.text.sentences import is_chinese, sentences
+
+FactKey = tuple[str, int]
+Slices = tuple[tuple[str, str], ...]
+
+
+class Question(Struct, gc=False):
+    """As much of a record as scoring needs, so that scoring need not decode passages."""
+
+    id: str
+    dataset: str
+    rules: str
+    group: str | int
+    # The references' texts, and the position and type of the main one. None if not labelled.
+    references: list[str] | None
+    main: int
+    type: str
+    slices: Slices
+    # Text, or JSON that holds it, for the check that predicted spans come from their passages.
+    context: str | Raw
+    facts: list[FactKey] | None = None
+    evidence_source: str | None = None
+    # Derived evidence of each reference, where there are several.
+    reference_facts: list[list[FactKey] | None] | None = None
+    # One untitled passage: facts are compared on the index alone.
+    by_index: bool = False
+    source_id: str | None = None
+
+
+class Target(Struct):
+    """Where a format writes, and its count of what did not fit."""
+
+    file: IO[bytes]
+    name: str
+    suffix: str
+    losses: Counter[str]
+
+    def write_items(self, items: Iterable[object], lines: bool = False) -> None:
+        """JSON Lines if asked for or named so, and otherwise an array with an item a line."""
+        encode = msgspec.json.Encoder().encode
+        if lines or self.suffix == ".jsonl":
+            self.file.writelines(encode(item) + b"\n" for item in items)
+            return
+        self.file.write(b"[")
+        self.file.writelines((b",\n" if number else b"\n") + encode(item) for number, item in enumerate(items))
+        self.file.write(b"\n]\n")
+
+
+class Format(Struct, frozen=True, kw_only=True):
+    name: str
+    recognise: Callable[[Source], bool]
+    # With `deep` false, sentences need not be cut, nor spans located, nor evidence derived.
+    read: Callable[[Source, bool], Iterator[Record]]
+    write: Callable[[Iterable[Record], Target], None]
+    # A faster way to `Question`s than a shallow read.
+    skim: Callable[[Source], list[Question]] | None = None
+    # The rule sets that its own scorer applies; none if it stores them.
+    rules: tuple[str, ...] = ()
+    # Keys of `output.FEATURES` that it has no place for.
+    lacks: frozenset[str] = frozenset()
+    # Its official prediction layout, a key of `predictions.LAYOUTS`.
+    layout: str | None = None
+    # How it spells the answers that are not text.
+    spelling: Mapping[str, str] = {}
+    # Whether a deep read gives evidence that a skim does not.
+    derives_evidence: bool = False
+    suffix: str = ".json"
+
+
+def question_of(record: Record) -> Question:
+    main = record.answer
+    answers = record.answers or ([main] if main else [])
+    question = Question(
+        record.id,
+        record.dataset,
+        record.rules,
+        record.group or group_of(record),
+        [answer.text for answer in answers] or None,
+        answers.index(main) if main else 0,
+        main.type if main else "",
+        tuple((piece.name, piece.value) for piece in record.slices),
+        "".join(passage.text for passage in record.passages),
+        source_id=record.source_id,
+    )
+    set_facts(question, record.evidence, record.evidence_source, [answer.evidence for answer in answers])
+    question.by_index = [passage.title for passage in record.passages] == [""]
+    return question
+
+
+def set_facts(
+    question: Question, evidence: list[Fact] | None, source: str | None, by_reference: list[list[Fact] | None]
+) -> None:
+    def keys(facts: list[Fact] | None) -> list[FactKey] | None:
+        return None if facts is None else [(fact.title, fact.sentence) for fact in facts]
+
+    if evidence is not None:
+        question.facts, question.evidence_source = keys(evidence), source or ANNOTATED
+        if question.evidence_source != ANNOTATED and by_reference[question.main : question.main + 1] == [evidence]:
+            question.reference_facts = [keys(facts) for facts in by_reference]
+
+
+def mostly_chinese(source: Source, questions: Sequence[str]) -> bool:
+    """Decided once for a file, since the rules hang on it."""
+    balance = 2 * sum(map(is_chinese, questions)) - len(questions)
+    if balance == 0 and questions:
+        raise source.error(
+            "half of its questions are Chinese and half are not, so the rules are open. "
+            "Name the format with --from, or keep each language in a file of its own."
+        )
+    return balance > 0
+
+
+@lru_cache(maxsize=8)
+def _cut(text: str, chinese: bool) -> list[str]:
+    return sentences(text, chinese)
+
+
+def passage_of(title: str, text: str, chinese: bool, deep: bool) -> Passage:
+    return Passage(title, _cut(text, chinese).copy() if deep else [text])
+
+
+def place(source: Source, id: str, text: str, parts: Sequence[tuple[str, int]], passage: int = 0) -> list[Span]:
+    """Spans for an answer's (text, offset) parts, checked against the text. None if a part is not in it."""
+    spans = []
+    for part, given in parts:
+        start = nearest(text, part, given)
+        if start is None:
+            source.note("answer-not-in-text" if given >= 0 else "unlocated", id)
+            return []
+        if start != given:
+            source.note("wrong-offset" if given >= 0 else "missing-offset", id)
+        spans.append(Span(passage, start, start + len(part)))
+    return spans
+
+
+def locate_answer(source: Source, record: Record, answer: Answer) -> None:
+    """Give a span to an answer that came without an offset."""
+    if span := locate(record.passages, answer.text, record.evidence):
+        answer.spans = [span]
+    elif answer.type == "span" and record.passages:
+        source.note("answer-not-in-text", record.id)
+
+
+def one_text(record: Record) -> tuple[str, list[int]]:
+    """For formats with one context: the passages on lines of their own, and where each starts."""
+    texts = [passage.text for passage in record.passages]
+    starts = [sum(map(len, texts[:number])) + number for number in range(len(texts))]
+    return "\n".join(texts), starts
+
+
+def spelled(answer: Answer, record: Record, format: Format) -> str:
+    """The answer as the format writes it; as it came, in the record's own format."""
+    return answer.text if record.dataset == format.name else format.spelling.get(answer.type, answer.text)
+
+
+def text_slices(fields: Mapping[str, Any], names: Iterable[str]) -> list[Slice]:
+    return [Slice(name, value) for name in names if isinstance(value := fields.get(name), str) and value]
+
+
+def slice_values(record: Record, names: Collection[str]) -> dict[str, str]:
+    return {piece.name: piece.value for piece in record.slices if piece.name in names}
+
+
+def without(fields: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def pack(**leftovers: object) -> str:
+    """A record's `extra`: what writing its source back needs."""
+    return msgspec.json.encode({name: value for name, value in leftovers.items() if value}).decode()
+
+
+def unpack(record: Record, *datasets: str) -> dict[str, Any]:
+    """The record's `extra`, if it came from one of these formats."""
+    return msgspec.json.decode(record.extra, type=dict[str, Any]) if record.dataset in datasets else {}
+
+
+def id_text(id: str | int | None) -> str:
+    """An id as records hold it. The empty one is numbered by `Corpus`."""
+    return "" if id is None else str(id)
+
+
+def source_id(record: Record, extra: Mapping[str, Any]) -> str | int:
+    """The id with the type that it had in its source."""
+    return int(record.id) if extra.get("integer_id") and record.id.removeprefix("-").isdecimal() else record.id

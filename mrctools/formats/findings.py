@@ -1,0 +1,58 @@
+"""What can be wrong or odd in a data file. Reading warns of some; `check` reports all."""
+
+from msgspec import Struct
+
+
+class Kind(Struct, frozen=True):
+    what: str
+    remedy: str
+    error: bool = False
+    # What reading does about it, if that is worth a warning.
+    handling: str = ""
+
+
+FINDINGS = {
+    "duplicate-id": Kind("ids that an earlier question has too", "Give each question its own id.", error=True),
+    "wrong-offset": Kind(
+        "offsets that do not point at their answer",
+        "`convert` moves each to the nearest occurrence.",
+        error=True,
+        handling="moved to the nearest occurrence",
+    ),
+    "missing-offset": Kind(
+        "spans with the offset -1", "`convert` finds them in the text.", handling="located in the text"
+    ),
+    "answer-not-in-text": Kind(
+        "span answers that are not in the text",
+        "Quote the text exactly. They are scored, but no reader can learn them.",
+        error=True,
+        handling="kept without a span",
+    ),
+    "unlocated": Kind(
+        "spans with the offset -1 that are not in the text",
+        "They are scored, but no reader can learn them.",
+        handling="kept without a span",
+    ),
+    "fact-points-nowhere": Kind(
+        "facts that point at no sentence",
+        "Correct the title or the index. They count in the score, as officially.",
+        error=True,
+        handling="kept, unresolved",
+    ),
+    "blank-answer": Kind(
+        "blank answer cells", "Write unknown or 无法回答 to make it plain.", handling="read as unanswerable"
+    ),
+    "no-id": Kind("questions without an id", "Add ids, so that order stops mattering.", handling="numbered from 0"),
+    "no-questions": Kind("passages without a question", "Add a question or remove them.", handling="left out"),
+    "references-disagree": Kind("questions whose references differ in type", "The commonest type is used."),
+    "impossible-flag": Kind("questions where is_impossible contradicts the references", "The references decide."),
+    "repeated-fact": Kind("questions that list a fact twice", "Facts are scored as a set."),
+    "answer-outside-evidence": Kind("spans that lie outside their evidence", "Check the evidence."),
+    "empty-question": Kind("questions with no text", "Write the question or remove the record.", error=True),
+    "shared-context": Kind(
+        "questions whose context is in an earlier file too", "Split with `mrctools split`.", error=True
+    ),
+    "near-duplicate": Kind(
+        "questions whose context nearly repeats one in an earlier file", "Split with `mrctools split`.", error=True
+    ),
+}

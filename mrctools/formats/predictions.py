@@ -1,0 +1,250 @@
+"""Predictions in every layout: each data set's official one, `{id: text}`, and our JSON Lines."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from mrctools.errors import InputError, choose, counted, suggest
+from mrctools.files import Path, atomic
+from mrctools.formats import FORMATS, base, mrc
+from mrctools.formats.base import FactKey, Format, Target
+from mrctools.formats.source import Source
+from mrctools.formats.table import columns_of, is_header
+from mrctools.schema import Fact, Prediction, Record
+from mrctools.spans import span_text
+
+_DATA_FIELDS = {"context", "passages", "paragraphs", "documents", "supports", "passage", "_id"}
+_SWAPPED = "holds questions, not predictions. Are the arguments swapped? Predictions come first: PRED, then GOLD."
+
+
+class Predicted(Struct):
+    """One system's output. `evidence` is None if it gives none at all."""
+
+    name: str
+    layout: str
+    answers: dict[str, str]
+    evidence: dict[str, frozenset[FactKey]] | None = None
+
+
+def read_predictions(
+    given: object, *, encoding: str | None = None, id_field: str | None = None, answer_field: str | None = None
+) -> Predicted:
+    def is_sheet_header(names: Sequence[str]) -> bool:
+        return is_header(names) or any(field in names for field in (id_field, answer_field))
+
+    source = Source(given, encoding, is_sheet_header)
+    if source.path is None:
+        source.name = "the predictions in memory"
+    values = _json_values(source)
+    whole = values[0] if len(values) == 1 else None
+    if isinstance(whole, dict) and not {id_field or "id", "question_id"} & whole.keys():
+        if isinstance(whole.get("data"), list):
+            raise source.error(_SWAPPED)
+        if isinstance(whole.get("answer"), dict) or isinstance(whole.get("sp"), dict):
+            return _read_answer_sp(source, whole)
+        return _nonempty(source, Predicted(source.name, "mapping", _texts(source, whole)))
+    rows = whole if isinstance(whole, list) else values
+    if not all(isinstance(row, dict) for row in rows):
+        raise source.error('holds values without ids. Write {"id": ..., "answer": ...} for each question.')
+    if rows and mrc.MRC.recognise(source):
+        return _read_records(source)
+    return _nonempty(source, _read_rows(source, rows, isinstance(whole, list), id_field, answer_field))
+
+
+def _nonempty(source: Source, predicted: Predicted) -> Predicted:
+    if not predicted.answers and not predicted.evidence:
+        raise source.error("holds no predictions. Check that the run wrote them.")
+    return predicted
+
+
+def _json_values(source: Source) -> list[Any]:
+    """Through `json`, because msgspec keeps the last of two equal keys in silence."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        merged = dict(pairs)
+        if len(merged) < len(pairs):
+            for key, value in pairs:
+                if merged[key] != value:
+                    raise _twice(source, key)
+        return merged
+
+    decode, values = json.JSONDecoder(object_pairs_hook=unique).raw_decode, []
+    with source.decoding():
+        text = str(source.content, "utf-8").strip()
+        position = 0
+        while position < len(text):
+            value, position = decode(text, position)
+            values.append(value)
+            while text[position : position + 1].isspace():
+                position += 1
+    return values
+
+
+def _twice(source: Source, id: str) -> InputError:
+    return source.error(f"the id {id!r} is there twice, with different predictions. Keep one.")
+
+
+def _text(source: Source, id: str, answer: object) -> str:
+    if isinstance(answer, str):
+        return answer
+    if isinstance(answer, bool):
+        return "yes" if answer else "no"
+    if isinstance(answer, int):
+        return str(answer)
+    if isinstance(answer, list) and all(isinstance(part, str) for part in answer):
+        return "".join(answer)
+    shown = json.dumps(answer, ensure_ascii=False)[:40]
+    raise source.error(f'the answer for id {id!r} is {shown}, not text. Write it as text, or "" for no answer.')
+
+
+def _texts(source: Source, answers: dict[str, Any]) -> dict[str, str]:
+    if set(map(type, answers.values())) <= {str}:
+        return answers
+    return {id: _text(source, id, answer) for id, answer in answers.items()}
+
+
+def _facts(source: Source, id: str, facts: object) -> frozenset[FactKey]:
+    try:
+        listed = msgspec.convert(facts, list[FactKey | Fact])
+    except msgspec.ValidationError as error:
+        raise source.error(f"the evidence for id {id!r} is wrong: {error}. Write [[title, index], ...].") from None
+    return frozenset((fact.title, fact.sentence) if isinstance(fact, Fact) else fact for fact in listed)
+
+
+def _read_answer_sp(source: Source, whole: dict[str, Any]) -> Predicted:
+    answers, facts = whole.get("answer", {}), whole.get("sp")
+    if not isinstance(answers, dict) or not isinstance(facts, dict | None):
+        raise source.error("`answer` and `sp` must each map ids to predictions. Correct the one that does not.")
+    predicted = Predicted(source.name, "answer-sp", _texts(source, answers))
+    if facts is not None:
+        try:
+            predicted.evidence = msgspec.convert(facts, dict[str, frozenset[FactKey]])
+        except msgspec.ValidationError:
+            predicted.evidence = {id: _facts(source, id, listed) for id, listed in facts.items()}
+    return _nonempty(source, predicted)
+
+
+def _read_rows(
+    source: Source, rows: list[dict[str, Any]], is_array: bool, id_field: str | None, answer_field: str | None
+) -> Predicted:
+    first = rows[0] if rows else {}
+    if not answer_field and first.keys() & _DATA_FIELDS and first.keys() & {"question", "query", "paragraphs"}:
+        raise source.error(_SWAPPED)
+    dureader = not answer_field and "answers" in first and "answer" not in first
+    columns = columns_of(first)
+    id_field = id_field or columns.get("id", "id")
+    answer_field = "answers" if dureader else answer_field or columns.get("answer", "answer")
+    answers: dict[str, str] = {}
+    evidence: dict[str, frozenset[FactKey]] = {}
+    for position, row in enumerate(rows):
+        for field, option in ((id_field, "--id-field"), (answer_field, "--answer-field")):
+            if field not in row:
+                raise source.error(f"{source.place(position)} has no {field!r}; name the field with {option}. {suggest(field, row)}")
+        id, answer = str(row[id_field]), row[answer_field]
+        if dureader and isinstance(answer, list):
+            answer = answer[0] if answer else ""
+        text = _text(source, id, answer)
+        if answers.setdefault(id, text) != text:
+            raise _twice(source, id)
+        listed = row.get("evidence", row.get("sp"))
+        if listed is not None and not source.sheet:
+            facts = _facts(source, id, listed)
+            if evidence.setdefault(id, facts) != facts:
+                raise _twice(source, id)
+    layout = "dureader" if dureader else "lines"
+    # Our own predictions always have the field `evidence`, so they are never taken for an official file.
+    if is_array and not source.sheet and (id_field, answer_field) == ("id", "answer") and "evidence" not in first:
+        layout = "id-answers" if any(isinstance(row["answer"], list) for row in rows) else "id-answer"
+    return Predicted(source.name, layout, answers, evidence or None)
+
+
+def _read_records(source: Source) -> Predicted:
+    """Records as predictions: each one's main reference and evidence."""
+    answers, evidence = {}, {}
+    for question in map(base.question_of, mrc.MRC.read(source, False)):
+        if question.id in answers:
+            raise _twice(source, question.id)
+        if question.references:
+            answers[question.id] = "" if question.type == "unanswerable" else question.references[question.main]
+        if question.facts is not None:
+            evidence[question.id] = frozenset(question.facts)
+    return _nonempty(source, Predicted(source.name, "records", answers, evidence or None))
+
+
+Pairs = list[tuple[Prediction, Record]]
+
+
+def _spelled(prediction: Prediction, format: Format) -> str:
+    return format.spelling.get(prediction.answer or "unanswerable", prediction.answer) if prediction.answer in ("yes", "no", "") else prediction.answer
+
+
+def _own_id(record: Record) -> str | int:
+    return base.source_id(record, base.unpack(record, record.dataset))
+
+
+def _write_mapping(pairs: Pairs, format: Format, target: Target) -> None:
+    target.file.write(msgspec.json.encode({p.id: _spelled(p, format) for p, _ in pairs}) + b"\n")
+
+
+def _write_answer_sp(pairs: Pairs, format: Format, target: Target) -> None:
+    answers = {p.id: _spelled(p, format) for p, _ in pairs}
+    facts = {p.id: [(f.title, f.sentence) for f in p.evidence] for p, _ in pairs if p.evidence is not None}
+    target.file.write(msgspec.json.encode({"answer": answers, "sp": facts}) + b"\n")
+
+
+def _write_id_answer(pairs: Pairs, format: Format, target: Target) -> None:
+    def answer(prediction: Prediction, record: Record) -> str | list[str]:
+        text = _spelled(prediction, format)
+        if format.layout == "id-answer":
+            return text
+        parts = [span_text(record.passages, span) for span in prediction.spans]
+        return parts if text and "".join(parts) == text else [text]
+
+    target.write_items({"id": _own_id(record), "answer": answer(p, record)} for p, record in pairs)
+
+
+def _write_dureader(pairs: Pairs, format: Format, target: Target) -> None:
+    def line(prediction: Prediction, record: Record) -> dict[str, Any]:
+        kind = base.slice_values(record, ["type"]).get("type", "")
+        blank: dict[str, Any] = {"yesno_answers": [], "entity_answers": [[]]}
+        return {"question_id": _own_id(record), "question_type": kind, "answers": [prediction.answer], **blank}
+
+    target.write_items((line(*pair) for pair in pairs), lines=True)
+
+
+LAYOUTS: dict[str, Callable[[Pairs, Format, Target], None]] = {
+    "mapping": _write_mapping,
+    "answer-sp": _write_answer_sp,
+    "id-answer": _write_id_answer,
+    "id-answers": _write_id_answer,
+    "dureader": _write_dureader,
+}
+
+
+def prediction_format(to: str) -> Format:
+    """The format named by `to`, if predictions can be written in it."""
+    return choose("prediction format", to, {n: f for n, f in FORMATS.items() if f.layout or n == "mrc"})
+
+
+def write_predictions(
+    predictions: Iterable[Prediction], records: Iterable[Record], path: Path, to: str = "mrc"
+) -> list[str]:
+    """Write our JSON Lines, or a data set's submission layout. Returns what that cannot hold."""
+    format = prediction_format(to)
+    by_id = {record.id: record for record in records}
+    pairs = [(prediction, by_id[prediction.id]) for prediction in predictions]
+    with atomic(path) as file:
+        target = Target(file, os.fspath(path), ".json", Counter())
+        if format.layout is None:
+            target.write_items((prediction for prediction, _ in pairs), lines=True)
+        else:
+            LAYOUTS[format.layout](pairs, format, target)
+    dropped = sum(bool(prediction.evidence) for prediction, _ in pairs)
+    if dropped and format.layout not in (None, "answer-sp"):
+        return [f"The {to} layout cannot hold evidence ({counted(dropped, 'question')})."]
+    return []

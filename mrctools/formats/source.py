@@ -1,0 +1,227 @@
+"""One input, from a file or from memory, seen as a sequence of JSON objects."""
+
+import json
+import mmap
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from msgspec import Raw
+
+from mrctools.errors import InputError
+from mrctools.files import Buffer, as_utf8, not_utf8, read_bytes
+
+if TYPE_CHECKING:
+    from mrctools.sheets import Sheet
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+
+_CHUNK = 2**23
+_VISIBLE = re.compile(rb"\S")
+
+
+class Source:
+    """The items of a JSON array, of JSON Lines, of an object's `data`, or the rows of a sheet or a frame."""
+
+    def __init__(self, given: object, encoding: str | None, is_header: Callable[[Sequence[str]], bool]) -> None:
+        self.path = os.fspath(given) if isinstance(given, str | os.PathLike) else None
+        self.name: str = self.path or "the data in memory"
+        self.sheet: Sheet | None = None
+        self.progress: Progress | None = None
+        # What reading repaired or assumed: a code of `findings.FINDINGS`, and the ids it applies to.
+        self.findings: dict[str, list[str]] = {}
+        self._skims: dict[type, list[Any]] = {}
+        self.original = read_bytes(self.path) if self.path is not None else self._encode(given)
+        self.content = self._as_json(self.original, encoding, is_header)
+
+    def _encode(self, value: Any) -> bytes:
+        if hasattr(value, "to_list") and hasattr(value, "features"):
+            value = value.to_list()
+        elif hasattr(value, "columns") and hasattr(value, "to_dict"):
+            value = value.astype(object).where(value.notna(), None).to_dict("records")
+        elif isinstance(value, Iterator):
+            value = list(value)
+        try:
+            return msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
+        except (AttributeError, TypeError, UnicodeError) as error:
+            raise self.error(f"is not JSON-like ({error}). Pass records, dicts, a Dataset or a DataFrame.") from None
+
+    def _as_json(self, content: Buffer, encoding: str | None, is_header: Callable[[Sequence[str]], bool]) -> Buffer:
+        if content[:4] == b"PAR1":
+            from mrctools.formats.arrow import parquet_rows
+
+            return b"".join(self._encode(row) + b"\n" for row in parquet_rows(content, self.name)) or b"[]"
+        if content[:4] == b"\xd0\xcf\x11\xe0":
+            raise self.error("is an old or locked Excel file. Save it as xlsx or CSV.")
+        is_xlsx = content[:4] == b"PK\x03\x04"
+        if not is_xlsx:
+            content = as_utf8(content, self.name, encoding)
+            start = _VISIBLE.search(content)
+            if start is None:
+                raise self.error("is empty. Check that it was written or downloaded whole.")
+            if start[0] in b"[{":
+                return content
+        from mrctools.sheets import read_csv, read_xlsx
+
+        with self.decoding():
+            if is_xlsx:
+                self.sheet = read_xlsx(content[:], self.name, is_header)
+            else:
+                self.sheet = read_csv(str(content, "utf-8"), self.name, is_header)
+        if self.sheet is None:
+            raise self.error(
+                "is neither JSON nor a table with a known header. "
+                "Data needs the columns context and question; predictions need id and answer."
+            )
+        return self._encode(self.sheet.rows)
+
+    @cached_property
+    def _top(self) -> dict[str, Raw] | None:
+        """The file's fields, if the whole of it is one object."""
+        if not self._starts_array(self.content):
+            with self.decoding(), suppress(msgspec.DecodeError):
+                return msgspec.json.decode(self.content, type=dict[str, Raw])
+        return None
+
+    @cached_property
+    def _array(self) -> memoryview | None:
+        """The array of items, or None for JSON Lines."""
+        if self._top is None:
+            return memoryview(self.content) if self._starts_array(self.content) else None
+        data = memoryview(self._top.get("data", b""))
+        return data if self._starts_array(data) else memoryview(b"[%b]" % self.content[:])
+
+    @staticmethod
+    def _starts_array(content: Buffer | memoryview) -> bool:
+        start = _VISIBLE.search(content)
+        return start is not None and start[0] == b"["
+
+    @property
+    def is_one_object(self) -> bool:
+        return self._top is not None and "data" not in self._top
+
+    @cached_property
+    def header(self) -> dict[str, Any]:
+        """The top-level fields that stand beside `data`."""
+        if self._top is None or self.is_one_object:
+            return {}
+        with self.decoding():
+            return {key: msgspec.json.decode(raw) for key, raw in self._top.items() if key != "data"}
+
+    @cached_property
+    def first(self) -> dict[str, Any]:
+        """The first item, found without reading the rest."""
+        view = memoryview(self.content) if self._array is None else self._array
+        size = 2**15
+        while True:
+            text = str(view[:size], "utf-8", "ignore").lstrip().removeprefix("[").lstrip()
+            with self.decoding(), suppress(json.JSONDecodeError):
+                item = json.JSONDecoder().raw_decode(text)[0]
+                if not isinstance(item, dict):
+                    raise self.error("holds plain values, not records. Each record must be a JSON object.")
+                return item
+            if size >= len(view) or size >= 2**27:
+                self.skim(Raw)
+                raise self.error("holds no records. Check that it is the right file.")
+            size *= 8
+
+    def skim(self, kind: type[T]) -> list[T]:
+        """Every item at once, as a type that leaves out the bulk. Kept, since detection asks first."""
+        if kind not in self._skims:
+            try:
+                with self.decoding(passing=True):
+                    if self._array is not None:
+                        items = msgspec.json.decode(self._array, type=list[kind])  # type: ignore[valid-type]
+                    else:
+                        decode = msgspec.json.Decoder(kind).decode_lines
+                        items = [item for chunk in self._chunks() for item in decode(chunk)]
+            except msgspec.DecodeError:
+                # One by one is slower, and says which record is at fault.
+                items = list(self.each(kind))
+            self._skims[kind] = items
+        return self._skims[kind]
+
+    def each(self, kind: type[T]) -> Iterator[T]:
+        """The items one at a time."""
+        decode = msgspec.json.Decoder(kind).decode
+        with self.decoding():
+            for position, raw in enumerate(self._raw_items()):
+                try:
+                    yield decode(raw)
+                except msgspec.ValidationError as error:
+                    raise self.invalid(position, raw, error) from None
+                except msgspec.DecodeError as error:
+                    where = f"{self.place(position)}: " if self._array is None else ""
+                    raise self.error(f"{where}{_malformed(error)}") from None
+
+    def with_fields(self, kind: type[T]) -> Iterator[tuple[T, dict[str, Any]]]:
+        """Each item as a checked type, and as all the fields that it has."""
+        for position, fields in enumerate(self.each(dict[str, Any])):
+            try:
+                yield msgspec.convert(fields, kind), fields
+            except msgspec.ValidationError as error:
+                raise self.invalid(position, msgspec.json.encode(fields), error) from None
+
+    def _raw_items(self) -> Iterator[Raw | bytes]:
+        if self._array is None:
+            for chunk in self._chunks():
+                yield from (line for line in bytes(chunk).splitlines() if line.strip())
+            return
+        items = msgspec.json.decode(self._array, type=list[Raw])
+        for position, item in enumerate(items):
+            if self.progress and position % 64 == 0:
+                self.progress(position, len(items))
+            yield item
+
+    def _chunks(self) -> Iterator[memoryview]:
+        content, start = self.content, 0
+        while start < len(content):
+            end = content.find(b"\n", start + _CHUNK) + 1 or len(content)
+            if self.progress:
+                self.progress(start, len(content))
+            yield memoryview(content)[start:end]
+            if isinstance(content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+                # Pages already read need not count against the process; they come back if touched.
+                content.madvise(mmap.MADV_DONTNEED)
+            start = end
+
+    @contextmanager
+    def decoding(self, passing: bool = False) -> Iterator[None]:
+        """Turns a decoder's complaints into messages. `passing` leaves JSON faults to the caller."""
+        try:
+            yield
+        except UnicodeDecodeError:
+            raise not_utf8(self.name) from None
+        except RecursionError:
+            raise self.error("is nested too deeply to be data. Check that it is the right file.") from None
+        except (msgspec.DecodeError, json.JSONDecodeError) as error:
+            if passing:
+                raise
+            raise self.error(_malformed(error)) from None
+
+    def place(self, position: int) -> str:
+        return f"row {self.sheet.numbers[position]}" if self.sheet else f"record {position + 1:,}"
+
+    def invalid(self, position: int, raw: Raw | bytes, error: Exception) -> InputError:
+        found = re.search(rb'"(?:_id|id|question_id)":\s*"?([^",}]{1,60})', raw)
+        # In a nested file an item is a document, and the first id in it may not be the faulty question's.
+        named = f" (id {found[1].decode(errors='replace')})" if found and "paragraphs" not in str(error) else ""
+        cause = str(error).replace("Object missing required field", "lacks the field").replace("$.", "")
+        return self.error(f"{self.place(position)}{named}: {cause}. Correct or remove that record.")
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.name}: {message}")
+
+    def note(self, code: str, id: str) -> None:
+        self.findings.setdefault(code, []).append(id)
+
+
+def _malformed(error: Exception) -> str:
+    if "truncated" in str(error) or "Unterminated" in str(error):
+        return "the JSON is cut off. Write or download the file again."
+    return f"is not valid JSON ({str(error).removeprefix('JSON is malformed: ')}). Correct it there."

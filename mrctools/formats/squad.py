@@ -1,0 +1,225 @@
+"""SQuAD and its descendants, CJRC and CAIL2021: one context, and answers with offsets."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from msgspec import Struct
+
+from mrctools.formats import base
+from mrctools.formats.base import Format, Question
+from mrctools.formats.source import Source
+from mrctools.formats.squad_writer import write
+from mrctools.schema import OFFSET, Answer, AnswerType, Record, majority
+from mrctools.spans import derive_evidence
+
+_YES_NO: dict[str, AnswerType] = {"YES": "yes", "NO": "no"}
+
+
+class _Part(Struct, gc=False):
+    text: str
+    answer_start: int = -1
+
+
+class _Columns(Struct, gc=False):
+    text: list[str]
+    answer_start: list[int] = []
+
+    def __post_init__(self) -> None:
+        if self.answer_start and len(self.text) != len(self.answer_start):
+            raise ValueError("`text` and `answer_start` differ in length")
+
+
+_Reference = _Part | list[_Part]
+
+
+class _Asked(Struct, gc=False):
+    question: str
+    id: str | int | None = None
+    answers: list[_Reference] | _Columns | None = None
+    is_impossible: bool | str | None = None
+
+    def references(self) -> list[_Reference] | None:
+        """None in a blind file. Otherwise no references means that there is no answer."""
+        answers = self.answers
+        if isinstance(answers, _Columns):
+            starts = answers.answer_start or [-1] * len(answers.text)
+            return [_Part(text, start) for text, start in zip(answers.text, starts, strict=True)]
+        return None if not answers and self.is_impossible == "" else answers
+
+    @property
+    def impossible(self) -> bool:
+        return str(self.is_impossible).lower() == "true"
+
+
+class _Paragraph(Struct, gc=False):
+    context: str
+    qas: list[_Asked]
+
+
+class _Document(Struct, gc=False):
+    paragraphs: list[_Paragraph]
+    title: Any = None
+    domain: Any = None
+
+
+class _Flat(_Asked, kw_only=True, gc=False):
+    context: str
+    title: Any = None
+    domain: Any = None
+
+
+def _is_nested(source: Source) -> bool:
+    return "paragraphs" in source.first and "question" not in source.first
+
+
+def _documents(source: Source) -> list[_Document]:
+    if _is_nested(source) or "context" not in source.first:
+        return source.skim(_Document)
+    return [_Document([_Paragraph(row.context, [row])], row.title, row.domain) for row in source.skim(_Flat)]
+
+
+def _has_shape(source: Source) -> bool:
+    flat = isinstance(source.first.get("context"), str) and "answers" in source.first and not source.sheet
+    return flat or _is_nested(source)
+
+
+def _survey(name: str, source: Source, documents: list[_Document]) -> tuple[str, bool]:
+    """The file's rules, and whether it is blind."""
+    asked = [qa for document in documents for paragraph in document.paragraphs for qa in paragraph.qas]
+    if name != "squad":
+        return "cjrc", len(asked) > 1 and not any(qa.references() or qa.impossible for qa in asked)
+    blind = not any(qa.references() or qa.impossible for qa in asked)
+    if base.mostly_chinese(source, [qa.question for qa in asked]):
+        return "cjrc", blind
+    second = str(source.header.get("version")).lstrip("v").startswith("2") or any(
+        qa.is_impossible is not None or (not blind and qa.references() == []) for qa in asked
+    )
+    return "squad2" if second else "squad", blind
+
+
+def _text(reference: _Reference) -> str:
+    return reference.text if isinstance(reference, _Part) else "".join([part.text for part in reference])
+
+
+def _type(reference: _Reference, text: str, context: str) -> AnswerType:
+    if len(text) > 3:
+        return "span"
+    if not text:
+        return "unanswerable"
+    start = (reference if isinstance(reference, _Part) else reference[0]).answer_start
+    # An English passage can have the word "no" as its answer.
+    return "span" if start >= 0 and context.startswith(text, start) else _YES_NO.get(text.upper(), "span")
+
+
+def _skim(name: str, source: Source) -> list[Question]:
+    documents = _documents(source)
+    rules, blind = _survey(name, source, documents)
+    questions = []
+    for document in documents:
+        slices = (("domain", document.domain),) if document.domain and isinstance(document.domain, str) else ()
+        for paragraph in document.paragraphs:
+            context = paragraph.context
+            group = context.strip()
+            for qa in paragraph.qas:
+                references = None if blind else qa.references()
+                texts, main, kind = None if references is None else [""], 0, "unanswerable"
+                if references:
+                    texts = [_text(reference) for reference in references]
+                    types = [_type(*pair, context) for pair in zip(references, texts, strict=True)]
+                    main = majority(types)
+                    kind = types[main]
+                id = base.id_text(qa.id)
+                questions.append(Question(id, name, rules, group or id, texts, main, kind, slices, context))
+    return questions
+
+
+def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
+    documents = _documents(source)
+    rules, blind = _survey(name, source, documents)
+    nested = _is_nested(source)
+    for number, (document, fields) in enumerate(zip(documents, source.each(dict[str, Any]), strict=True)):
+        title = document.title if isinstance(document.title, str) else ""
+        slices = base.text_slices(fields, ["domain"])
+        for index, paragraph in enumerate(document.paragraphs):
+            paragraph_fields = fields["paragraphs"][index] if nested else {"qas": [fields]}
+            if not paragraph.qas:
+                source.note("no-questions", f"{source.place(number)}, paragraph {index + 1}")
+            around = {
+                "place": [number, index] if nested else None,
+                "file": source.header,
+                "document": base.without(fields, "paragraphs") if nested else None,
+                "paragraph": base.without(paragraph_fields, "context", "qas"),
+            }
+            for qa, qa_fields in zip(paragraph.qas, paragraph_fields["qas"], strict=True):
+                record = Record(
+                    id=base.id_text(qa.id),
+                    dataset=name,
+                    rules=rules,
+                    question=qa.question,
+                    passages=[base.passage_of(title, paragraph.context, rules == "cjrc", deep)],
+                    slices=slices.copy(),
+                )
+                references = None if blind else qa.references()
+                if references is not None:
+                    _label(source, record, qa, references, paragraph.context, deep)
+                held = ["question", "id", *(() if nested else ("context",))]
+                record.extra = base.pack(
+                    **around,
+                    fields=base.without(qa_fields, *held, *(["answers"] if references else ())),
+                    integer_id=isinstance(qa.id, int),
+                    references=_leftovers(qa_fields.get("answers")),
+                )
+                yield record
+
+
+def _label(source: Source, record: Record, qa: _Asked, references: list[_Reference], context: str, deep: bool) -> None:
+    record.answers = []
+    for reference in references or [_Part("")]:
+        text = _text(reference)
+        answer = Answer(_type(reference, text, context), text)
+        if deep and answer.type == "span":
+            parts = [reference] if isinstance(reference, _Part) else reference
+            answer.spans = base.place(source, record.id, context, [(p.text, p.answer_start) for p in parts if p.text])
+        record.answers.append(answer)
+    if deep:
+        derive_evidence(record, OFFSET)
+        if qa.is_impossible is not None and all((a.type == "unanswerable") != qa.impossible for a in record.answers):
+            source.note("impossible-flag", record.id)
+
+
+def _leftovers(answers: object) -> list[Any] | None:
+    """References as they came, where texts and spans alone would not give them back."""
+    if not isinstance(answers, list):
+        return None
+    plain = {"text", "answer_start"}
+    if all(isinstance(answer, dict) and answer.keys() == plain for answer in answers):
+        return None
+    return answers
+
+
+def _format(name: str, sign: str | None) -> Format:
+    lacks = {"evidence", "passages", "candidates", "type and level", "own slices"}
+    return Format(
+        name=name,
+        recognise=lambda source: _has_shape(source) and (sign is None or sign in source.first),
+        read=partial(_read, name),
+        skim=partial(_skim, name),
+        write=lambda records, target: write(records, target, _FORMATS[name]),
+        rules=("squad", "squad2") if name == "squad" else ("cjrc",),
+        lacks=frozenset(
+            lacks
+            | ({"parts"} if name != "cail2021" else set())
+            | ({"domain"} if name != "cjrc" else set())
+            | ({"titles"} if name != "squad" else set())
+        ),
+        layout={"cjrc": "id-answer", "cail2021": "id-answers", "squad": "mapping"}[name],
+        spelling={"yes": "YES", "no": "NO", "unanswerable": ""},
+        derives_evidence=True,
+    )
+
+
+CJRC = _format("cjrc", "domain")
+CAIL2021 = _format("cail2021", "caseid")
+SQUAD = _format("squad", None)
+_FORMATS = {format.name: format for format in (CJRC, CAIL2021, SQUAD)}

@@ -1,0 +1,77 @@
+"""Any format in, any format out."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct, field
+
+from mrctools.files import Path
+from mrctools.formats.corpus import Corpus, Data
+from mrctools.formats.output import deliver, output_format
+from mrctools.formats.source import Progress
+from mrctools.schema import Record
+
+
+class MakeUp(Struct):
+    """How many questions there are, of each kind."""
+
+    questions: int = 0
+    datasets: Counter[str] = field(default_factory=Counter)
+    domains: Counter[str] = field(default_factory=Counter)
+    answer_types: Counter[str] = field(default_factory=Counter)
+    evidence: Counter[str] = field(default_factory=Counter)
+
+    def add(self, record: Record) -> None:
+        answer = record.answer
+        self.questions += 1
+        self.datasets[record.dataset] += 1
+        self.answer_types[answer.type if answer else "unlabelled"] += 1
+        self.evidence["not known" if record.evidence is None else record.evidence_source or "annotated"] += 1
+        for piece in record.slices:
+            if piece.name == "domain":
+                self.domains[piece.value] += 1
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {name: dict(sorted(getattr(self, name).items())) for name in self.__struct_fields__[1:]}
+        return {"questions": self.questions, **counts}
+
+
+class Conversion(Struct):
+    """`records` is empty if they went to a file."""
+
+    output: str | None
+    format: str
+    make_up: MakeUp
+    moved_offsets: int
+    warnings: list[str]
+    records: list[Record]
+
+    def to_dict(self) -> dict[str, Any]:
+        head = {"output": self.output, "format": self.format, **self.make_up.to_dict()}
+        return head | {"moved_offsets": self.moved_offsets, "warnings": self.warnings}
+
+
+def convert(
+    data: Data,
+    output: Path | None = None,
+    *,
+    to: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> Conversion:
+    """Pool the inputs, and write them as our JSON Lines or in the format `to`."""
+    corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
+    make_up = MakeUp()
+
+    def counted_records() -> Iterator[Record]:
+        for record in corpus.records():
+            make_up.add(record)
+            yield record
+
+    delivery = deliver(counted_records(), output, corpus, to)
+    moved = sum(len(source.findings.get("wrong-offset", ())) for source in corpus.sources)
+    name = None if output is None else os.fspath(output)
+    return Conversion(name, output_format(to, output or "").name, make_up, moved, delivery.warnings, delivery.records)
