@@ -1,0 +1,69 @@
+"""How much a record may keep, and how length is counted."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from mrctools.errors import InputError, choose
+from mrctools.schema import Record
+from mrctools.text.words import words
+
+UNITS = {"char": "character", "word": "word"}
+PAPER_WORDS = 500
+READER_TOKENS = 512
+_SPECIAL_TOKENS = 3
+_FEWEST_CHARACTERS = 128
+
+
+class Ruler(NamedTuple):
+    unit: str
+    chinese: bool
+
+    def length(self, text: str) -> int:
+        return len(text) if self.unit == "char" else _word_count(text, self.chinese)
+
+    def fits(self, text: str, room: int) -> bool:
+        # No text has more words than characters, so a short one need not wait for a tokenizer.
+        return len(text) <= room or self.length(text) <= room
+
+    def prefix(self, text: str, room: int) -> int:
+        """The number of characters in the first `room` units."""
+        if self.unit == "char":
+            return min(room, len(text))
+        end = 0
+        for word in words(text, self.chinese)[:room]:
+            end = text.index(word, end) + len(word)
+        return end
+
+
+@lru_cache(maxsize=2**12)
+def _word_count(text: str, chinese: bool) -> int:
+    return len(words(text, chinese))
+
+
+class Budget(Struct, frozen=True):
+    """A null length or unit is chosen for each record; null `max_passages` keeps them all."""
+
+    max_length: int | None = None
+    unit: str | None = None
+    max_passages: int | None = None
+
+    def __post_init__(self) -> None:
+        for flag, value in (("--max-length", self.max_length), ("--max-passages", self.max_passages)):
+            if value is not None and (not hasattr(value, "__index__") or value < 1):
+                raise InputError(f"{flag} is {value!r}. Give a whole number, 1 or more.")
+        if self.unit is not None:
+            choose("unit", self.unit, UNITS)
+
+    def ruler(self, record: Record) -> Ruler:
+        """Judgments are counted in characters, as Chinese encoders read them, and the rest in words."""
+        judgment = record.chinese and not any(passage.paragraphs for passage in record.passages)
+        return Ruler(self.unit or ("char" if judgment else "word"), record.chinese)
+
+    def limit(self, record: Record) -> int:
+        if self.max_length is not None:
+            return self.max_length
+        if self.ruler(record).unit == "word":
+            return PAPER_WORDS
+        return max(READER_TOKENS - _SPECIAL_TOKENS - len(record.question), _FEWEST_CHARACTERS)

@@ -1,0 +1,37 @@
+"""What an extractor is: two orders of preference. Budgets and labels are not its concern."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from mrctools.schema import Passage, Record
+
+
+class Preference(NamedTuple):
+    """Sentence numbers, the most wanted first.
+
+    With `truncate`, the first that does not fit is cut short and ends the passage. Without, it is passed over.
+    """
+
+    sentences: Sequence[int]
+    truncate: bool = False
+
+
+class Extractor(NamedTuple):
+    """Both functions get a record without labels, and are called only when something has to go."""
+
+    passages: Callable[[Record], Sequence[int]]
+    sentences: Callable[[Record, Passage], Preference]
+    max_passages: int | None = None
+
+
+def best_first(scores: Sequence[float]) -> list[int]:
+    """Positions by falling score; the earlier one on a tie."""
+    return sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
+
+
+def with_neighbours(scores: Sequence[float]) -> list[float]:
+    """Each score plus half of those beside it: an answer often stands next to the clause that matches."""
+    padded = [0.0, *scores, 0.0]
+    return [
+        own + (before + after) / 2 for before, own, after in zip(padded, scores, padded[2:], strict=False)
+    ]

@@ -1,0 +1,157 @@
+"""The `extract` command as a function."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from mrctools.files import Path
+from mrctools.formats.corpus import Corpus, Data
+from mrctools.formats.output import deliver, output_format
+from mrctools.formats.source import Progress
+from mrctools.prepare.extract.batches import in_batches
+from mrctools.prepare.extract.budget import Budget
+from mrctools.prepare.extract.cutting import cut
+from mrctools.prepare.extract.registry import EXTRACTORS, extractor_named
+from mrctools.prepare.extract.selection import Selector
+from mrctools.prepare.extract.survival import Survival, survivors
+from mrctools.schema import Record
+
+BASELINE = "lead"
+COMPARED_LENGTHS = (128, 256, 384)
+COMPARED_PASSAGES = (2, 4, 6)
+_WHOLE_RECORD_FORMATS = ("mrc", "parquet")
+
+
+class Trial(NamedTuple):
+    method: str
+    budget: Budget
+
+
+class Extraction(Struct):
+    """`survival` has the chosen trial and those set beside it. `units` are those that lengths were counted in."""
+
+    chosen: Trial
+    survival: dict[Trial, Survival]
+    units: set[str] = set()
+    questions: int = 0
+    shortened: int = 0
+    records: list[Record] = []
+    warnings: list[str] = []
+
+    @property
+    def lost(self) -> int:
+        """The questions whose answer was cut away."""
+        answers = self.survival[self.chosen].shares["answers"]
+        return answers.total - answers.kept
+
+    def to_dict(self) -> dict[str, Any]:
+        def settings(trial: Trial) -> dict[str, Any]:
+            unit = next(iter(self.units)) if len(self.units) == 1 else None
+            return {"method": trial.method, **asdict(trial.budget), "unit": unit}
+
+        kept = [
+            settings(trial)
+            | {name: {**asdict(s), "percent": s.percent} for name, s in survival.shares.items()}
+            for trial, survival in self.survival.items()
+        ]
+        counts = {"questions": self.questions, "shortened": self.shortened, "lost": self.lost}
+        return {**settings(self.chosen), **counts, "survival": kept, "warnings": self.warnings}
+
+
+def extract(
+    data: Data,
+    output: Path | None = None,
+    *,
+    method: str = "bleu4",
+    max_length: int | None = None,
+    unit: str | None = None,
+    max_passages: int | None = None,
+    compare: bool = False,
+    jobs: int | None = None,
+    to: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> Extraction:
+    """Shorten each record to a budget, and measure what survives beside plain truncation.
+
+    `compare` measures every method at several budgets too. With no `output`, the result holds the records.
+    """
+    chosen = _trial(method, max_length, unit, max_passages)
+    corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
+    result = Extraction(chosen, {chosen: Survival()})
+
+    def extracted() -> Iterator[Record]:
+        records = corpus.records()
+        for first in records:
+            trials = _comparison(chosen, first) if compare else [chosen, Trial(BASELINE, chosen.budget)]
+            result.survival = {trial: Survival() for trial in trials}
+            for part in in_batches(partial(_measure, chosen, trials), chain([first], records), jobs):
+                _merge(result, part)
+                yield from part.records
+
+    delivery = deliver(extracted(), output, corpus, to)
+    written = output_format(to, output or "").name
+    if output is not None and result.shortened and written not in _WHOLE_RECORD_FORMATS:
+        delivery.warnings.append(
+            f"{written} cannot mark a lost answer, and may renumber the sentences. "
+            "To score predictions against the original, leave out --to and write .jsonl."
+        )
+    return replace(result, records=delivery.records, warnings=delivery.warnings)
+
+
+def extract_records(
+    records: Iterable[Record],
+    *,
+    method: str = "bleu4",
+    max_length: int | None = None,
+    unit: str | None = None,
+    max_passages: int | None = None,
+    jobs: int | None = None,
+) -> list[Record]:
+    """Shortened copies of the records, with nothing measured."""
+    work = partial(_shorten, _trial(method, max_length, unit, max_passages))
+    return list(chain.from_iterable(in_batches(work, records, jobs)))
+
+
+def _trial(method: str, max_length: int | None, unit: str | None, max_passages: int | None) -> Trial:
+    usual_passages = extractor_named(method).max_passages
+    return Trial(method, Budget(max_length, unit, usual_passages if max_passages is None else max_passages))
+
+
+def _comparison(chosen: Trial, sample: Record) -> list[Trial]:
+    budgets = [chosen.budget, *(replace(chosen.budget, max_length=length) for length in COMPARED_LENGTHS)]
+    budgets += [replace(chosen.budget, max_passages=n) for n in COMPARED_PASSAGES if n < len(sample.passages)]
+    return [Trial(method, budget) for budget in budgets for method in EXTRACTORS]
+
+
+def _shorten(trial: Trial, records: Sequence[Record]) -> list[Record]:
+    extractor = extractor_named(trial.method)
+    return [cut(record, Selector(extractor, record).select(trial.budget)) for record in records]
+
+
+def _measure(chosen: Trial, trials: Sequence[Trial], records: Sequence[Record]) -> Extraction:
+    part = Extraction(chosen, {trial: Survival() for trial in trials}, questions=len(records))
+    extractors = {trial.method: extractor_named(trial.method) for trial in trials}
+    for record in records:
+        selectors = {method: Selector(extractor, record) for method, extractor in extractors.items()}
+        part.units.add(chosen.budget.ruler(record).unit)
+        for trial, survival in part.survival.items():
+            shorter = cut(record, selectors[trial.method].select(trial.budget))
+            survival.add(survivors(record, shorter))
+            if trial == chosen:
+                part.records.append(shorter)
+                part.shortened += shorter.passages != record.passages
+    return part
+
+
+def _merge(whole: Extraction, part: Extraction) -> None:
+    whole.units |= part.units
+    whole.questions += part.questions
+    whole.shortened += part.shortened
+    for trial, survival in part.survival.items():
+        whole.survival[trial].merge(survival)

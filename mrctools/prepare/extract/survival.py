@@ -1,0 +1,64 @@
+"""How much of the text, the answers and the evidence is left after extraction."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from mrctools.schema import Record
+from mrctools.text.words import words
+
+MEASURES = ("text", "answers", "answer_words", "evidence", "evidence_sentences", "evidence_passages")
+
+
+class Share(Struct):
+    kept: int = 0
+    total: int = 0
+
+    @property
+    def percent(self) -> float | None:
+        return 100 * self.kept / self.total if self.total else None
+
+
+class Survival:
+    """A share for each of `MEASURES`, summed over questions."""
+
+    def __init__(self) -> None:
+        self.shares = {measure: Share() for measure in MEASURES}
+
+    def add(self, counts: Iterable[tuple[str, int, int]]) -> None:
+        for measure, kept, total in counts:
+            self.shares[measure].kept += kept
+            self.shares[measure].total += total
+
+    def merge(self, other: "Survival") -> None:
+        self.add((measure, share.kept, share.total) for measure, share in other.shares.items())
+
+
+def survivors(before: Record, after: Record) -> Iterator[tuple[str, int, int]]:
+    """(measure, kept, total) for each measure that applies to this question."""
+    yield "text", _characters(after), _characters(before)
+    answer = after.answer
+    if answer and (answer.spans or answer.lost):
+        yield "answers", not answer.lost, 1
+    if answer and answer.type in ("free", "choice"):
+        wanted = Counter(words(answer.text.lower(), before.chinese))
+        yield "answer_words", _found(wanted, after), _found(wanted, before)
+    # A fact that pointed at nothing to begin with cannot be cut away.
+    facts = {(fact.passage, fact.sentence) for fact in before.evidence or () if fact.passage is not None}
+    if facts:
+        whole = [before.passages[p].sentences[s] == after.passages[p].sentences[s] != "" for p, s in facts]
+        yield "evidence", all(whole), 1
+        yield "evidence_sentences", sum(whole), len(whole)
+        if len(before.passages) > 1:
+            yield "evidence_passages", all(any(after.passages[p].sentences) for p, _ in facts), 1
+
+
+def _characters(record: Record) -> int:
+    return sum(len(passage.text) for passage in record.passages)
+
+
+def _found(wanted: Counter[str], record: Record) -> int:
+    """The most words of an answer that one passage holds."""
+    texts = (passage.text.lower() for passage in record.passages)
+    return max(((wanted & Counter(words(text, record.chinese))).total() for text in texts), default=0)

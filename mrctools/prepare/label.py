@@ -1,0 +1,135 @@
+"""Evidence for data that has none, derived afresh from the answers."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import tee
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from mrctools.errors import InputError, choose, counted
+from mrctools.files import Path
+from mrctools.formats.corpus import Corpus, Data
+from mrctools.formats.output import deliver
+from mrctools.formats.source import Progress
+from mrctools.schema import ANNOTATED, OFFSET, Answer, Record
+from mrctools.spans import derive_evidence, locate
+
+QUESTION = "question"
+
+# Yields one record for each that it is given, in order, and changes none in place. It may read them all first,
+# as a method that trains must. What it makes of a record with annotated evidence is not used.
+Labeller = Callable[[Iterable[Record]], Iterator[Record]]
+
+# These sources give no offsets, so their spans were located with the help of the annotated facts.
+_LOCATED_BY_FACTS = frozenset({"cail2020", "hotpotqa"})
+
+
+def by_offset(records: Iterable[Record]) -> Iterator[Record]:
+    """The sentences that each span touches where it stands."""
+    return (_derived(record, OFFSET, lambda _, answer: replace(answer)) for record in records)
+
+
+def by_question(records: Iterable[Record]) -> Iterator[Record]:
+    """The same, once each span has moved to the mention that suits the question."""
+    from mrctools.prepare.mentions import at_best_mentions
+
+    return (_derived(record, QUESTION, at_best_mentions) for record in records)
+
+
+METHODS: dict[str, Labeller] = {QUESTION: by_question, OFFSET: by_offset}
+
+
+class Labelling(Struct):
+    """Each question is `derived`, `unanswerable`, `kept` or `not_known`. `moved` counts among the derived."""
+
+    method: str
+    questions: int = 0
+    derived: int = 0
+    moved: int = 0
+    unanswerable: int = 0
+    kept: int = 0
+    not_known: int = 0
+    records: list[Record] = []
+    warnings: list[str] = []
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "records"}
+
+
+def label(
+    data: Data,
+    output: Path | None = None,
+    *,
+    method: str = QUESTION,
+    replace_annotated: bool = False,
+    to: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> Labelling:
+    """Derive each question's evidence, marked with the method. With no `output`, the result holds the records."""
+    labeller = choose("labelling method", method, METHODS)
+    corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
+    result = Labelling(method)
+
+    def labelled() -> Iterator[Record]:
+        records = corpus.records()
+        given, fed = tee(map(_without_annotation, records) if replace_annotated else records)
+        any_answers, annotated = False, 0
+        for before, after in zip(given, labeller(fed), strict=True):
+            any_answers |= before.answers is not None
+            annotated += before.evidence_source == ANNOTATED
+            record = before if before.evidence_source == ANNOTATED else after
+            _count(result, before, record)
+            yield record
+        if not any_answers:
+            raise InputError(f"{corpus.name}: has no answers to derive evidence from. Give a labelled file.")
+        if annotated:
+            result.warnings.append(
+                f"Kept the annotated evidence of {counted(annotated, 'question')}. "
+                "To derive it afresh, add --replace-annotated."
+            )
+
+    delivery = deliver(labelled(), output, corpus, to)
+    return replace(result, records=delivery.records, warnings=delivery.warnings + result.warnings)
+
+
+def _derived(record: Record, method: str, place: Callable[[Record, Answer], Answer]) -> Record:
+    """The record itself where there is nothing to go on: evidence that it already has is then worth more."""
+    main = record.answer
+    if main is None or record.evidence_source == ANNOTATED or not (main.spans or main.type == "unanswerable"):
+        return record
+    references = record.answers or []
+    if any(answer.lost for answer in references):
+        return record
+    copy = replace(record, answers=[place(record, answer) for answer in references])
+    derive_evidence(copy, method)
+    return copy
+
+
+def _without_annotation(record: Record) -> Record:
+    if record.evidence_source != ANNOTATED:
+        return record
+
+    def afresh(answer: Answer) -> Answer:
+        placed_by_facts = record.dataset in _LOCATED_BY_FACTS and len(answer.spans) == 1
+        span = locate(record.passages, answer.text) if placed_by_facts else None
+        return replace(answer, spans=[span] if span else answer.spans, evidence=None)
+
+    answers = record.answers and [afresh(answer) for answer in record.answers]
+    return replace(record, answers=answers, evidence=None, evidence_source=None, evidence_confidence=None)
+
+
+def _count(result: Labelling, before: Record, after: Record) -> None:
+    result.questions += 1
+    if after.evidence is None:
+        result.not_known += 1
+    elif after is before:
+        result.kept += 1
+    elif not after.evidence:
+        result.unanswerable += 1
+    else:
+        result.derived += 1
+        old, new = before.answer, after.answer
+        result.moved += bool(old and new and old.spans != new.spans)

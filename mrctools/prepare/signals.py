@@ -1,0 +1,120 @@
+"""What can be told about each sentence of a passage from the question alone, as numbers near 0 to 1."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from mrctools.text.overlap import Floats, presence, rarity, searchable, terms
+
+# How a question asks for a kind of answer, and how a sentence shows that it holds one.
+_KINDS = {
+    "time": (
+        r"何时|时间|时候|日期|哪一?[年天月日]|几[月号点]|\bwhen\b|\b(?:year|date|century)\b",
+        r"\d[年月日时]|[同次当][年月日天]|\b[12]\d{3}\b|century",
+    ),
+    "money": (
+        r"多少[钱元]|金额|数额|价|[费款金资息失].{0,4}多少|多少.{0,4}[费款金资息失]|how much",
+        r"[\d万千百余]元|[$£€]",
+    ),
+    "number": (
+        r"多少|几|多[久长大重远]|how (?:many|long|old|far)|population|percent",
+        r"[\d一二两三四五六七八九十][余多]?[个次名人份张克件台辆只条笔亩吨米平天岁级倍%‰]|\b\d+\b",
+    ),
+    "person": (r"谁|何人|哪[些个位]?人|\bwho", r"某|[^\W\d]x+\d|被害人|\b[A-Z][a-z]+ [A-Z]"),
+    "body": (r"公司|单位|机[构关]|部门|哪家|法院|医院|银行|company", r"公司|[局院厂所会]|银行|政府|中心"),
+    "place": (
+        r"哪里|哪儿|何[处地]|地[点方址]|位[于置]|在哪|\bwhere\b",
+        r"[省市县区镇村路街]|位于|\b(?:in|at) [A-Z]",
+    ),
+    "reason": (r"为什么|为何|原因|因何|理由|目的|\bwhy\b", r"因|由于|为由|为了|[导以]致|because|due to"),
+    "means": (r"如何|怎[么样]|方[式法]|手段|工具|\bhow\b", r"通过|方[式法]|手段|[采利使]用|\bby\b"),
+    "outcome": (r"结[果论]|判|处[罚理]|伤|鉴定|罪", r"判|裁[定决]|决定|鉴定|认定|[轻重]伤|罪"),
+    "paper": (r"证据|文[件书]|合同|协议|材料|证明", r"《|签订|出具|证[据实明]"),
+    "relation": (r"关系|身份|职[务位业]", r"系|关系|婚|担?任"),
+}
+_YES_OR_NO = r"是否|有无|[能可]否|有没有|吗|^(?:is|are|was|were|do|does|did|can|has|have)\b"
+_CHOICE = r"还是|哪个|[和与].*[更较]|\bor\b"
+_FORMS = (
+    r"[。！？.!?]\W*$",
+    r"[；;]$",
+    r"[：:]",
+    r"^[\d\s年月日时分许同至左右上下午晚凌晨间份初底的一天]+[，,]$",
+    r"查明|认定.{0,4}事实|指控",
+    r"上述事实|以上事实|证据|笔录|证言|供述|在卷|佐证|异议|质证",
+    r"原告",
+    r"被告",
+    r"约定|载明",
+    r"[未不无没]|\bnot?\b",
+    r"诉至|起诉|诉讼|请求|本院",
+    r"^\s*(?:[该其并后但且]|上述|(?:He|She|It|They|His|Her|This)\b)",
+)
+_ASKS = [re.compile(pattern) for pattern in (*(asks for asks, _ in _KINDS.values()), _YES_OR_NO, _CHOICE)]
+_SHOWS = [re.compile(pattern) for pattern in (*(shows for _, shows in _KINDS.values()), *_FORMS)]
+_QUESTION_WORD = re.compile(r"什么|多少|是否|如何|[哪谁何几怎]|\b(?:wh(?:at|o|om|ich|en|ere|y)|how)\b")
+
+
+def signals(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
+    """[sentence, signal]"""
+    texts, form = _form(tuple(sentences), chinese)
+    singles, pairs = terms(question, chinese)
+    by_single, by_pair = presence(singles, texts), presence(pairs, texts)
+    best = int(np.argmax(np.round(by_single @ rarity(by_single) + by_pair @ rarity(by_pair), 9)))
+    asked = np.array([bool(pattern.search(question.lower())) for pattern in _ASKS], np.float64)
+    steps = np.arange(len(texts)) - best
+    nearness = 1 / (1 + np.abs(steps))
+    echoes = presence(terms(sentences[best][:200], chinese)[chinese], texts) * (steps != 0)[:, None]
+    asked_text = searchable(question, chinese)
+    return np.column_stack(
+        [
+            *_coverage(by_single, _focus(singles, asked_text), best),
+            *_coverage(by_pair, _focus(pairs, asked_text), best),
+            by_single.sum(1) / (1 + np.array([len(t) if chinese else t.count(" ") for t in texts])),
+            echoes @ rarity(echoes),
+            nearness * (steps < 0),
+            nearness * (steps > 0),
+            form[:, : len(_KINDS)] @ asked[: len(_KINDS)],
+            form,
+            np.broadcast_to(asked, (len(texts), len(asked))),
+        ]
+    )
+
+
+def _focus(wanted: Sequence[str], question: str) -> Floats:
+    """[term]: how near each is to the question word, whose neighbours tend to be the answer's too."""
+    word = _QUESTION_WORD.search(question)
+    centre = word.start() if word else len(question)
+    return np.exp(
+        np.array([abs(question.rfind(term) - centre) for term in wanted]) * -4 / len(question or " ")
+    )
+
+
+def _coverage(found: Floats, focus: Floats, best: int) -> list[Floats]:
+    """How much of the question each sentence holds: alone, with its neighbours, and beyond the best one."""
+    weights = rarity(found)
+    own = found @ weights
+    padded = np.zeros((len(found) + 2, found.shape[1]))
+    padded[1:-1] = found
+    around = np.maximum(np.maximum(padded[:-2], padded[2:]), found) @ weights
+    focused = found @ (weights * focus)
+    beyond = found @ (weights * (1 - found[best]))
+    seen = found.cumsum(0)
+    return [
+        own,
+        *(values / (values.max() or 1) for values in (own, around, focused, beyond)),
+        beyond,
+        found.sum(1) / (found.shape[1] or 1),
+        (found * (seen == 1)) @ weights,
+        np.minimum(found @ (seen[-1] == 1), 4) / 4,
+    ]
+
+
+@lru_cache(maxsize=16)
+def _form(sentences: tuple[str, ...], chinese: bool) -> tuple[list[str], Floats]:
+    """The part that is the same for every question on a passage."""
+    places = np.arange(len(sentences))
+    shown = [[bool(pattern.search(sentence)) for pattern in _SHOWS] for sentence in sentences]
+    lengths = np.log1p([len(sentence) for sentence in sentences]) / 4
+    form = np.column_stack([shown, lengths, places / len(sentences), 1 / (1 + places), places == places[-1]])
+    return [searchable(sentence, chinese) for sentence in sentences], form

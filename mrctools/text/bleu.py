@@ -1,0 +1,55 @@
+"""Sentence BLEU-4 of many hypotheses against one reference."""
+
+from collections.abc import Sequence
+from math import exp, prod
+
+ORDERS = 4
+
+
+class Reference:
+    """The reference's n-grams, counted once."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._length = len(words)
+        self._words = frozenset(words)
+        self._counts: dict[tuple[str, ...], int] = {}
+        for order in range(1, ORDERS + 1):
+            for start in range(len(words) - order + 1):
+                gram = tuple(words[start : start + order])
+                self._counts[gram] = self._counts.get(gram, 0) + 1
+
+    def matches(self, words: Sequence[str]) -> list[int]:
+        """Clipped matches of each order. An n-gram is tried only if its prefix matched."""
+        found = [0] * ORDERS
+        used: dict[tuple[str, ...], int] = {}
+        for start in [i for i, word in enumerate(words) if word in self._words]:
+            gram: tuple[str, ...] = ()
+            for order, word in enumerate(words[start : start + ORDERS]):
+                gram += (word,)
+                if gram not in self._counts:
+                    break
+                used[gram] = used.get(gram, 0) + 1
+                found[order] += used[gram] <= self._counts[gram]
+        return found
+
+    def bleu(self, words: Sequence[str]) -> float:
+        """From 0 to 1, with DuReader's epsilons, which do little more than break ties between zeros."""
+        precisions = [
+            (found + 1e-15) / (max(len(words) - order, 0) + 1e-9)
+            for order, found in enumerate(self.matches(words))
+        ]
+        return self._combine(precisions, len(words))
+
+    def smoothed_bleu(self, words: Sequence[str]) -> float:
+        """From 0 to 1, with one added to the counts above unigrams (Lin and Och 2004)."""
+        if self._words.isdisjoint(words):
+            return 0.0
+        precisions = [
+            (found + (order > 0)) / (max(len(words) - order, 0) + (order > 0))
+            for order, found in enumerate(self.matches(words))
+        ]
+        return self._combine(precisions, len(words))
+
+    def _combine(self, precisions: list[float], length: int) -> float:
+        brevity = exp(min(1 - self._length / length, 0)) if length else 0.0
+        return brevity * float(prod(precisions) ** (1 / ORDERS))
