@@ -52,7 +52,7 @@ def locate(passages: Sequence[Passage], part: str, evidence: Sequence[Fact] | No
         for start in occurrences(text, part):
             end = start + len(part)
             inside = [(number, sentence) in cited for sentence in touched(ends, start, end)]
-            rank = (any(inside) * (1 + all(inside)), _on_edge(text, start) and _on_edge(text, end))
+            rank = (any(inside) * (1 + all(inside)), on_edge(text, start) and on_edge(text, end))
             if rank == top_rank:
                 return Span(number, start, end)
             if rank > best_rank:
@@ -60,7 +60,7 @@ def locate(passages: Sequence[Passage], part: str, evidence: Sequence[Fact] | No
     return best
 
 
-def _on_edge(text: str, position: int) -> bool:
+def on_edge(text: str, position: int) -> bool:
     around = text[max(position - 1, 0) : position + 1]
     return len(around) < 2 or not (around.isascii() and around.isalnum())
 

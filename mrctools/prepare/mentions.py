@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from mrctools.prepare.relevance import relevance
 from mrctools.schema import Answer, Record, Span
-from mrctools.spans import _on_edge as on_edge
+from mrctools.spans import on_edge as on_edge
 from mrctools.spans import occurrences, sentence_ends, touched
 
 
