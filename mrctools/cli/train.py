@@ -1,0 +1,41 @@
+from typing import Any
+
+import click
+
+from mrctools.cli import options
+
+
+@click.command("train")
+@click.argument("data", metavar="TRAIN...", nargs=-1, required=True, type=options.PATH)
+@click.option("--dev", metavar="DEV", required=True, type=options.PATH, help="Data to choose the model on.")
+@click.option("-o", "--output", metavar="DIR", required=True, type=options.PATH, help="The folder to write.")
+@click.option("--reader", metavar="NAME", default="fetsf", show_default=True, help="See `mrctools readers`.")
+@click.option("--preset", metavar="NAME", help="cpu, gpu or paper.  [default: by the hardware]")
+@click.option("--encoder", metavar="NAME", help="A Hugging Face name or a folder.  [default: by the language]")
+@click.option("--config", metavar="FILE", type=options.PATH, help="A TOML file of settings, over the preset.")
+@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="One setting, over the file.")
+@click.option("--seed", metavar="N", default=0, show_default=True, help="The first seed.")
+@click.option("--seeds", metavar="N", default=1, show_default=True, help="Train this many, into DIR/seed-N.")
+@click.option("--resume", is_flag=True, help="Go on with a run that was stopped.")
+@click.option("--overwrite", is_flag=True, help="Replace the model, or the stopped run, in DIR.")
+@click.option("--allow-overlap", is_flag=True, help="Accept a DEV that shares contexts with TRAIN.")
+@options.reading
+@options.printing
+def command(encoder: str | None, settings: tuple[str, ...], as_json: bool, style: str, **arguments: Any) -> None:
+    """Train a reader on one or more files.
+
+    `mrctools readers NAME` lists the settings that --set and --config take.
+
+    \b
+    Examples:
+      mrctools train splits/train.jsonl --dev splits/dev.jsonl -o model/
+      mrctools train train.json cjrc.json --dev dev.json -o runs/ --seeds 5 --set epochs=4
+    """
+    from mrctools.readers.training import leads, train
+    from mrctools.views.readers import trained_table, watching
+
+    changes = [*settings, f"encoder={encoder}"] if encoder else settings
+    with watching("Training", shown=leads()) as watcher:
+        trained = train(**arguments, settings=changes, watcher=watcher)
+    if leads():
+        options.report(trained, lambda: [trained_table(trained)], as_json, style)

@@ -1,0 +1,64 @@
+"""What a reader is, and what it is given to work with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from mrctools.schema import Prediction, Record
+
+Metrics = dict[str, float | None]
+
+
+class Watcher:
+    """Hears how a run is going. This one ignores it all; the command line's draws it."""
+
+    def say(self, message: str) -> None:
+        """A line for the person who waits."""
+
+    def advance(self, done: int, total: int, loss: float | None = None) -> None:
+        """`done` of `total` steps are behind us."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One training run, as a reader sees it. A simple reader needs only `seed`."""
+
+    seed: int
+    # For checkpoints. It is empty unless the run is resumed, and is deleted when the run ends.
+    scratch: Path
+    # Scores predictions for the dev records, by their own rules.
+    score: Callable[[list[Prediction]], Metrics]
+    # The metric to make as large as possible.
+    objective: str
+    # Adds a line to the metrics log.
+    log: Callable[[dict[str, Any]], None]
+    watcher: Watcher
+
+
+class Reader(Protocol):
+    """A model. The first line of its docstring describes it in `mrctools readers`.
+
+    Its class has `Settings`, a dataclass or msgspec Struct with a default for every field. It may have:
+
+    - `presets`: named groups of settings, and a static method `default_preset()` that names one;
+    - `adjustable`: the settings that may be changed at prediction;
+    - `requires`: the modules that it imports late, and `extra`, what to install to get them.
+    """
+
+    # Saved after `fit`, which may fill in what was left open.
+    settings: Any
+
+    def __init__(self, settings: Any) -> None: ...
+
+    def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
+        """Learn from `train`, and choose checkpoints and thresholds on `dev`. All are labelled."""
+
+    def predict(self, records: list[Record]) -> list[Prediction]:
+        """One prediction a record, in order. The records carry no labels."""
+
+    def save(self, folder: Path) -> None:
+        """Write what was learned into an existing folder, as data and never as a pickle."""
+
+    def load(self, folder: Path) -> None:
+        """Read it back, into a reader made with the saved settings."""

@@ -1,0 +1,114 @@
+"""From a model's probabilities to a prediction, and the thresholds that this takes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from mrctools.readers.contract import Metrics, Run
+from mrctools.schema import Answer, Fact, Prediction, Record, Span
+from mrctools.spans import facts_of, span_text
+
+Array = NDArray[Any]
+
+# The four kinds of answer, as every model numbers them.
+SPAN, YES, NO, UNANSWERABLE = range(4)
+CANDIDATES = 20
+_KINDS = {"yes": YES, "no": NO, "unanswerable": UNANSWERABLE}
+
+
+def kind_of(answer: Answer) -> int:
+    return _KINDS.get(answer.type, SPAN)
+
+
+class Reading(Struct):
+    """What a model makes of one question."""
+
+    # The probability of each kind of answer.
+    kinds: list[float]
+    # Spans with their probabilities if the answer is a span, the likeliest first.
+    spans: list[tuple[Span, float]]
+    # The probability that each (passage, sentence) is evidence.
+    evidence: dict[tuple[int, int], float]
+
+
+class Decoder(Struct, frozen=True, forbid_unknown_fields=True):
+    """With `consistent` off and these defaults, this is the official CAIL2020 baseline's decoding."""
+
+    consistent: bool = True
+    # Off for a model that was taught no evidence, whose guesses would be scored as if it had been.
+    gives_evidence: bool = True
+    no_answer_threshold: float = 0.5
+    evidence_threshold: float = 0.5
+    min_evidence: int = 0
+
+    def decode(self, record: Record, reading: Reading) -> Prediction:
+        kind = self._kind(reading)
+        spans = [reading.spans[0][0]] if kind == SPAN else []
+        answer = span_text(record.passages, spans[0]) if spans else {YES: "yes", NO: "no"}.get(kind, "")
+        cited = {place for place, chance in reading.evidence.items() if chance > self.evidence_threshold}
+        if self.consistent and kind == UNANSWERABLE:
+            cited.clear()
+        elif self.consistent:
+            own = facts_of(record.passages, Answer("span", answer, spans)) or []
+            cited.update((fact.passage or 0, fact.sentence) for fact in own)
+            rest = sorted(reading.evidence.keys() - cited, key=lambda place: (-reading.evidence[place], place))
+            cited.update(rest[: max(self.min_evidence - len(cited), 0)])
+        facts = [Fact(record.passages[passage].title, sentence, passage) for passage, sentence in sorted(cited)]
+        return Prediction(record.id, answer, facts if self.gives_evidence else None, spans)
+
+    def decode_all(self, records: Sequence[Record], readings: Sequence[Reading]) -> list[Prediction]:
+        return [self.decode(record, reading) for record, reading in zip(records, readings, strict=True)]
+
+    def _kind(self, reading: Reading) -> int:
+        chances = reading.kinds
+        best = max([SPAN, YES, NO] if reading.spans else [YES, NO], key=lambda kind: chances[kind])
+        # At a threshold of a half, this is the arg-max of the four.
+        doubt = chances[UNANSWERABLE] / max(chances[UNANSWERABLE] + chances[best], 1e-30)
+        no_span_to_give = not reading.spans and chances[SPAN] > chances[best]
+        return UNANSWERABLE if doubt > self.no_answer_threshold or no_span_to_give else best
+
+
+_GRID: dict[str, list[Any]] = {
+    "min_evidence": [0, 1, 2],
+    "evidence_threshold": [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8],
+    "no_answer_threshold": [0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0],
+}
+
+
+def tune(
+    decoder: Decoder, dev: Sequence[Record], readings: Sequence[Reading], run: Run
+) -> tuple[Decoder, Metrics]:
+    """The best thresholds on dev, sought one at a time, and their scores. Plain decoding has none to seek."""
+
+    def merit(trial: tuple[Decoder, Metrics]) -> tuple[float, float]:
+        # Where the objective ignores evidence, the evidence still deserves its best threshold.
+        return trial[1][run.objective] or 0.0, trial[1].get("sp_f1") or 0.0
+
+    def trials(decoders: list[Decoder]) -> Iterator[tuple[Decoder, Metrics]]:
+        return ((each, run.score(each.decode_all(dev, readings))) for each in decoders)
+
+    [best] = trials([decoder])
+    for name, values in _GRID.items() if decoder.consistent else ():
+        best = max([best, *trials([replace(best[0], **{name: value}) for value in values])], key=merit)
+    return best
+
+
+def best_spans(start: Array, end: Array, regions: Array, longest: int, count: int = CANDIDATES) -> list[tuple[int, int, float]]:
+    """The `count` best (first, last, start[first] + end[last]) of at most `longest` tokens; `last` is inside.
+
+    A span lies within one region, and a negative region holds none.
+    """
+    first = np.flatnonzero(regions >= 0)[:, None]
+    last = first + np.arange(min(longest, len(regions)))
+    inside = last < len(regions)
+    last = np.where(inside, last, first)
+    scores = np.where(inside & (regions[last] == regions[first]), start[first] + end[last], -np.inf)
+    flat = scores.ravel()
+    top = np.argpartition(-flat, count)[:count] if len(flat) > count else np.arange(len(flat))
+    rows, columns = np.divmod(top[np.lexsort((top, -flat[top]))], last.shape[1])
+    found = zip(first[rows, 0].tolist(), last[rows, columns].tolist(), scores[rows, columns].tolist(), strict=True)
+    return [span for span in found if span[2] > -np.inf]

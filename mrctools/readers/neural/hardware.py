@@ -1,0 +1,32 @@
+"""The device, the processes and the precision."""
+
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+
+from mrctools.readers.neural.settings import LoopSettings
+
+
+def accelerator() -> Accelerator:
+    return Accelerator(
+        # CPU processes are joined only if Accelerate is told that they are on the CPU.
+        cpu=not torch.accelerator.is_available(),
+        # Left to `autocast`, because Accelerate fixes its precision once for the whole process.
+        mixed_precision="no",
+        # A stage may leave parts of the network out.
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+    )
+
+
+def precision(settings: LoopSettings, device: torch.device) -> str:
+    """bfloat16 only where the hardware computes in it: emulated, it is tens of times slower than float32."""
+    if settings.precision != "auto":
+        return settings.precision
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_amx_tile_supported()
+    return "bfloat16" if native else "float32"
+
+
+def autocast(settings: LoopSettings, device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision(settings, device) == "bfloat16")

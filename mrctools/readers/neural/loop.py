@@ -1,0 +1,142 @@
+"""The one training loop. It knows nothing of what an example, a batch or a loss is made of."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+
+from mrctools.errors import InputError, counted
+from mrctools.readers.contract import Metrics, Run
+from mrctools.readers.neural import hardware
+from mrctools.readers.neural.checkpoint import (
+    Position,
+    Weights,
+    learned_weights,
+    load_checkpoint,
+    save_checkpoint,
+)
+from mrctools.readers.neural.network import Network
+from mrctools.readers.neural.schedule import Step, plan_epoch, rate_factor
+from mrctools.readers.neural.settings import LoopSettings
+
+_LOG_EVERY = 50
+_STEPS_TO_TIME = 10
+
+
+class Loop:
+    def __init__(self, network: Network, settings: LoopSettings, run: Run) -> None:
+        self.settings = settings
+        self.run = run
+        self.accelerator = hardware.accelerator()
+        self.network = network.to(self.accelerator.device)
+        self.optimizer = _optimizer(network, settings)
+        self.wrapped = self.accelerator.prepare_model(network)
+        self.position = Position(processes=self.accelerator.num_processes)
+        self.best: Weights = {}
+        self.checkpoint = run.scratch / "checkpoint.safetensors"
+
+    def fit(
+        self,
+        epochs: Sequence[Sequence[int]],
+        lengths: Sequence[int],
+        collate: Callable[[list[int]], Any],
+        evaluate: Callable[[], Metrics],
+    ) -> None:
+        """Train on each epoch's examples, and leave the network with the weights that did best on dev."""
+        processes = self.accelerator.num_processes
+        plans = [
+            plan_epoch(examples, lengths, self.settings, (self.run.seed, number), processes)
+            for number, examples in enumerate(epochs)
+        ]
+        steps: list[Step] = [step for plan in plans for step in plan]
+        epoch_ends = np.cumsum([len(plan) for plan in plans]).tolist()
+        self._resume()
+        position, first = self.position, self.position.step
+        started = saved = time.monotonic()
+        while position.step < len(steps):
+            own = steps[position.step][self.accelerator.process_index :: processes]
+            factor = rate_factor(position.step, len(steps), self.settings.warmup)
+            position.losses.append(self.step([collate(batch) for batch in own], factor))
+            position.step += 1
+            self.run.watcher.advance(position.step, len(steps), position.losses[-1])
+            if position.step == first + _STEPS_TO_TIME:
+                self._forecast((time.monotonic() - started) / _STEPS_TO_TIME, len(steps))
+            ends_epoch = position.step in epoch_ends
+            if ends_epoch or position.step % _LOG_EVERY == 0:
+                self.run.log({"step": position.step, "loss": fmean(position.losses)})
+                position.losses.clear()
+            if ends_epoch:
+                self._keep_if_best(evaluate(), epoch_ends.index(position.step) + 1, len(plans))
+            if ends_epoch or time.monotonic() - saved > 60 * self.settings.checkpoint_minutes:
+                if self.accelerator.is_main_process:
+                    save_checkpoint(self.checkpoint, position, self.network, self.optimizer, self.best)
+                saved = time.monotonic()
+        self.network.load_state_dict(self.best, strict=False)
+
+    def step(self, batches: list[Any], factor: float) -> float:
+        """One optimiser step for each of the network's stages, all on the same batches and at the same rate."""
+        # Seeded afresh, so that a resumed run drops out the same units with no generator state saved.
+        seeds = np.random.SeedSequence([self.run.seed, self.position.step, self.accelerator.process_index])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        self.network.train()
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak"] * factor
+        carried: list[Any] = [None] * len(batches)
+        losses = [self.take_stage(stage, batches, carried) for stage in range(self.network.stages)]
+        if not math.isfinite(sum(losses)):
+            raise InputError(f"The loss is not finite at step {self.position.step + 1}. Lower the learning rates.")
+        return losses[0]
+
+    def take_stage(self, stage: int, batches: list[Any], carried: list[Any]) -> float:
+        total = 0.0
+        for number, batch in enumerate(batches):
+            with self.accelerator.no_sync(self.wrapped) if number < len(batches) - 1 else nullcontext():
+                with hardware.autocast(self.settings, self.accelerator.device):
+                    loss, carried[number] = self.wrapped(batch, stage, carried[number])
+                self.accelerator.backward(loss / len(batches))
+            total += loss.item() / len(batches)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.clip)
+        self.optimizer.step()
+        # To None and not to zero, or momentum would move what the next stage leaves out.
+        self.optimizer.zero_grad(set_to_none=True)
+        return total
+
+    def _resume(self) -> None:
+        self.accelerator.wait_for_everyone()
+        if self.checkpoint.exists():
+            self.position, self.best = load_checkpoint(self.checkpoint, self.network, self.optimizer)
+            if self.position.processes != self.accelerator.num_processes:
+                raise InputError(f"The run was begun on {self.position.processes} process(es). Resume it on as many.")
+            self.run.watcher.say(f"Resuming after step {self.position.step:,}.")
+
+    def _forecast(self, seconds_a_step: float, total: int) -> None:
+        minutes = math.ceil(seconds_a_step * (total - self.position.step) / 60)
+        self.run.watcher.say(f"{counted(total, 'step')}: about {counted(minutes, 'minute')} to go, plus dev scoring.")
+
+    def _keep_if_best(self, metrics: Metrics, epoch: int, epochs: int) -> None:
+        merit = metrics[self.run.objective] or 0.0
+        improved = self.position.best_merit is None or merit >= self.position.best_merit
+        if improved:
+            self.position.best_merit, self.best = merit, learned_weights(self.network)
+        self.run.log({"step": self.position.step, "epoch": epoch, "dev": metrics})
+        verdict = ", the best so far" if improved else ""
+        self.run.watcher.say(f"Epoch {epoch} of {epochs}: dev {self.run.objective} {merit:.2f}{verdict}.")
+
+
+def _optimizer(network: Network, settings: LoopSettings) -> torch.optim.Optimizer:
+    """AdamW, with no decay of biases and norms."""
+    pretrained = set(network.pretrained_parameters())
+    groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
+    for parameter in network.parameters():
+        if parameter.requires_grad:
+            rate = settings.learning_rate if parameter in pretrained else settings.head_learning_rate
+            groups.setdefault((rate, settings.weight_decay * (parameter.ndim > 1)), []).append(parameter)
+    return torch.optim.AdamW(
+        [{"params": group, "peak": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
+        fused=True,
+    )

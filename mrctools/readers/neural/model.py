@@ -1,0 +1,131 @@
+"""A tokenizer, a network and a decoder, which learn, predict and are saved together."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+import safetensors
+import torch
+from accelerate.utils import gather_object
+from msgspec.structs import replace
+from safetensors.torch import load_model, save_model
+
+from mrctools.errors import InputError, counted
+from mrctools.readers.contract import Metrics, Run
+from mrctools.readers.decoding import SPAN, Decoder, Reading, kind_of, tune
+from mrctools.readers.neural import hardware
+from mrctools.readers.neural.batches import Batch, collate
+from mrctools.readers.neural.encoder import Encoder, load_pretrained, save_pretrained
+from mrctools.readers.neural.loop import Loop
+from mrctools.readers.neural.network import ExtractiveNetwork
+from mrctools.readers.neural.readings import WindowReading, merge
+from mrctools.readers.neural.settings import NeuralSettings
+from mrctools.readers.neural.tokens import Tokenizer
+from mrctools.readers.neural.windows import IGNORE, Window, Windower
+from mrctools.readers.selecting import evidence_to_learn, select_passages
+from mrctools.readers.storing import read_json, write_json
+from mrctools.schema import Prediction, Record
+
+Build = Callable[[Encoder], ExtractiveNetwork]
+
+_ENCODER, _WEIGHTS, _DECODER = "encoder", "weights.safetensors", "decoder.json"
+
+
+class Model:
+    def __init__(self, source: str, settings: NeuralSettings, build: Build, *, seed: int | None) -> None:
+        """With a seed, the pretrained encoder under new heads. With none, a shell for saved weights."""
+        self.settings = settings
+        self.accelerator = hardware.accelerator()
+        if seed is not None:
+            torch.manual_seed(seed)
+        pretrained, tokenizer = load_pretrained(source, settings, weights=seed is not None)
+        self.tokenizer = Tokenizer(tokenizer, mark_words=settings.matcher_width > 0)
+        self.windower = Windower(self.tokenizer, settings)
+        self.network = build(Encoder(pretrained, settings)).to(self.accelerator.device)
+        self.decoder = Decoder(consistent=settings.decoding == "consistent")
+
+    def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
+        settings, device = self.settings, self.accelerator.device
+        processes = self.accelerator.num_processes
+        run.watcher.say(
+            f"Encoder {settings.encoder}, on {device.type}{f' in {processes} processes' if processes > 1 else ''}, "
+            f"in {hardware.precision(settings, device)}."
+        )
+        windows, like_dev = self._training_windows(train, {record.dataset for record in dev}, run)
+        everything = range(len(windows))
+        # The first epoch always sees every file, however few epochs there are.
+        mixed = max(settings.epochs - settings.focus_epochs, 1)
+        epochs = [everything if number < mixed else like_dev or everything for number in range(settings.epochs)]
+        questions = select_passages([record.unlabelled() for record in dev], settings.max_passages)
+        untuned = replace(self.decoder, gives_evidence=any(any(window.evidence or ()) for window in windows))
+
+        def evaluate() -> Metrics:
+            with self.accelerator.split_between_processes(questions) as own:
+                readings = gather_object(self.read(own))
+            self.decoder, metrics = tune(untuned, questions, readings, run)
+            return metrics
+
+        lengths = [len(window.tokens) for window in windows]
+        loop = Loop(self.network, settings, run)
+        loop.fit(epochs, lengths, lambda numbers: self._collate([windows[n] for n in numbers]), evaluate)
+        # The thresholds must be those of the checkpoint that was kept.
+        evaluate()
+
+    def _training_windows(self, train: list[Record], datasets: set[str], run: Run) -> tuple[list[Window], list[int]]:
+        """The windows, and the numbers of those that come from `datasets`."""
+        windows: list[Window] = []
+        chosen: list[int] = []
+        spanless = 0
+        selected = select_passages(train, self.settings.max_passages)
+        for record, trusted in zip(selected, evidence_to_learn(train), strict=True):
+            own = self.windower.labelled(record, trusted)
+            if record.dataset in datasets:
+                chosen += range(len(windows), len(windows) + len(own))
+            if record.answer and kind_of(record.answer) == SPAN:
+                spanless += all(window.first == IGNORE for window in own)
+            windows += own
+        lost = f" No span is learned from {spanless:,}: it is cut off, in pieces or not in the text."
+        run.watcher.say(f"{counted(len(train), 'question')} in {counted(len(windows), 'window')}.{lost * bool(spanless)}")
+        return windows, chosen
+
+    def predict(self, records: list[Record]) -> list[Prediction]:
+        selected = select_passages(records, self.settings.max_passages)
+        return self.decoder.decode_all(selected, self.read(selected))
+
+    @torch.no_grad()
+    def read(self, records: list[Record]) -> list[Reading]:
+        self.network.eval()
+        windows = [(number, window) for number, record in enumerate(records) for window in self.windower.cut(record)]
+        windows.sort(key=lambda item: len(item[1].tokens))
+        parts: list[list[WindowReading]] = [[] for _ in records]
+        for start in range(0, len(windows), self.settings.batch_size):
+            group = windows[start : start + self.settings.batch_size]
+            with hardware.autocast(self.settings, self.accelerator.device):
+                logits = self.network.read(self._collate([window for _, window in group]))
+            kinds, first, last, evidence = (each.cpu().double() for each in logits)
+            columns = (kinds.softmax(-1), first.log_softmax(-1), last.log_softmax(-1), evidence.sigmoid())
+            for row, (number, window) in enumerate(group):
+                parts[number].append(WindowReading(window, *(column[row].numpy() for column in columns)))
+        return [merge(record, own, self.settings.max_answer) for record, own in zip(records, parts, strict=True)]
+
+    def _collate(self, windows: list[Window]) -> Batch:
+        return collate(windows, self.tokenizer.pad_id, self.accelerator.device)
+
+    def save(self, folder: Path) -> None:
+        save_pretrained(self.network.encoder.pretrained, self.tokenizer.pretrained, folder / _ENCODER)
+        save_model(self.network, str(folder / _WEIGHTS))
+        write_json(folder / _DECODER, self.decoder)
+
+    @classmethod
+    def load(cls, folder: Path, settings: NeuralSettings, build: Build) -> Self:
+        if not (folder / _ENCODER).is_dir():
+            raise InputError(f"{folder}: has no {_ENCODER} folder. Copy the whole model again.")
+        model = cls(str(folder / _ENCODER), settings, build, seed=None)
+        try:
+            load_model(model.network, folder / _WEIGHTS)
+        except (OSError, RuntimeError, safetensors.SafetensorError):
+            raise InputError(
+                f"{folder / _WEIGHTS}: is missing, damaged or another model's. Copy the whole model again."
+            ) from None
+        model.decoder = read_json(folder / _DECODER, Decoder)
+        return model

@@ -1,0 +1,56 @@
+"""The reader contract for any network that gives a kind, a span and evidence. torch is imported late."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from mrctools.readers.contract import Run
+from mrctools.readers.neural.settings import PRESETS, NeuralSettings
+from mrctools.schema import Prediction, Record
+
+if TYPE_CHECKING:
+    from mrctools.readers.neural.encoder import Encoder
+    from mrctools.readers.neural.model import Model
+    from mrctools.readers.neural.network import ExtractiveNetwork
+
+
+class NeuralReader:
+    """A subclass gives its `Settings` and builds its network."""
+
+    presets: ClassVar[dict[str, dict[str, Any]]] = PRESETS
+    adjustable = ("windows", "overlap", "max_passages", "max_answer", "batch_size", "precision")
+    requires = ("torch", "transformers", "accelerate", "safetensors")
+    extra = "mrctools[train]"
+    model: "Model"
+
+    def __init__(self, settings: NeuralSettings) -> None:
+        self.settings = settings
+
+    @staticmethod
+    def default_preset() -> str:
+        from mrctools.readers.neural.hardware import accelerator
+
+        return "cpu" if accelerator().device.type == "cpu" else "gpu"
+
+    def build(self, encoder: "Encoder") -> "ExtractiveNetwork":
+        raise NotImplementedError
+
+    def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
+        from mrctools.readers.neural.model import Model
+
+        settings = self.settings
+        if settings.encoder is None:
+            chinese = 2 * sum(record.chinese for record in train) >= len(train)
+            settings.encoder = settings.chinese_encoder if chinese else settings.english_encoder
+        self.model = Model(settings.encoder, settings, self.build, seed=run.seed)
+        self.model.fit(train, dev, run)
+
+    def predict(self, records: list[Record]) -> list[Prediction]:
+        return self.model.predict(records)
+
+    def save(self, folder: Path) -> None:
+        self.model.save(folder)
+
+    def load(self, folder: Path) -> None:
+        from mrctools.readers.neural.model import Model
+
+        self.model = Model.load(folder, self.settings, self.build)

@@ -1,0 +1,46 @@
+"""The logits of a question's windows, merged into one reading."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from mrctools.readers.decoding import CANDIDATES, SPAN, UNANSWERABLE, Array, Reading, best_spans
+from mrctools.readers.neural.windows import Window
+from mrctools.schema import Record, Span
+from mrctools.spans import span_text
+
+
+class WindowReading(Struct):
+    """Probabilities, padded as the batch was; `start` and `end` are their logarithms."""
+
+    window: Window
+    kinds: Array
+    start: Array
+    end: Array
+    evidence: Array
+
+
+def merge(record: Record, parts: Sequence[WindowReading], max_answer: int) -> Reading:
+    """The window that is surest of having an answer gives the kind. Spans and sentences count at their best."""
+    spans: dict[Span, float] = {}
+    evidence: dict[tuple[int, int], float] = {}
+    for part in parts:
+        window = part.window
+        # Every window has a best span, so each is weighed by its belief that the answer is a span in it.
+        belief = float(part.kinds[SPAN])
+        for first, last, score in best_spans(part.start, part.end, window.tokens["passage"], max_answer):
+            if span := _trimmed(record, window.span(first, last)):
+                spans[span] = max(spans.get(span, 0.0), belief * float(np.exp(score)))
+        for place, chance in zip(window.places, part.evidence.tolist(), strict=False):
+            evidence[place] = max(evidence.get(place, 0.0), chance)
+    kinds = min((part.kinds.tolist() for part in parts), key=lambda chances: chances[UNANSWERABLE])
+    ranked = sorted(spans.items(), key=lambda item: -item[1])[:CANDIDATES]
+    return Reading(kinds, [(span, chance / max(kinds[SPAN], 1e-30)) for span, chance in ranked], evidence)
+
+
+def _trimmed(record: Record, span: Span) -> Span | None:
+    """Without the white space that some tokenizers count as part of a token; None if that is all it is."""
+    text = span_text(record.passages, span)
+    start = span.end - len(text.lstrip())
+    return Span(span.passage, start, start + len(text.strip())) if text.strip() else None

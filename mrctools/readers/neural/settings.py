@@ -1,0 +1,85 @@
+"""The settings and presets that neural readers share. docs/readers.md explains each."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=0)]
+Size = Annotated[int, Meta(ge=1)]
+Weight = Annotated[float, Meta(ge=0, le=1e6)]
+Positive = Annotated[float, Meta(gt=0, le=1e6)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+
+
+class LoopSettings(Struct, kw_only=True, forbid_unknown_fields=True):
+    epochs: Size = 4
+    focus_epochs: Count = 1
+    batch_size: Size = 8
+    accumulate: Size = 1
+    sort_batches: bool = True
+    learning_rate: Positive = 3e-5
+    head_learning_rate: Positive = 1e-4
+    warmup: Share = 0.1
+    weight_decay: Weight = 0.01
+    clip: Positive = 1.0
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    checkpoint_minutes: Weight = 5.0
+
+
+class NeuralSettings(LoopSettings, kw_only=True):
+    encoder: str | None = None
+    chinese_encoder: str = "hfl/chinese-roberta-wwm-ext"
+    english_encoder: str = "FacebookAI/roberta-base"
+    layers: Count | None = None
+    matcher_width: Annotated[int, Meta(ge=0, multiple_of=32)] = 0
+    dropout: Share = 0.1
+    attention_dropout: bool = True
+    feed_forward: Size = 4
+    sentence_layers: Size = 2
+    token_layers: Size = 2
+
+    max_length: Size = 512
+    max_question: Size = 64
+    windows: bool = True
+    overlap: Count = 128
+    max_passages: Size = 3
+
+    type_weight: Weight = 1.0
+    evidence_weight: Weight = 5.0
+    decoding: Literal["consistent", "plain"] = "consistent"
+    max_answer: Size = 128
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "gpu": {},
+    "cpu": {
+        "chinese_encoder": "google-bert/bert-base-chinese",
+        "english_encoder": "sentence-transformers/all-MiniLM-L6-v2",
+        "layers": 0,
+        "matcher_width": 128,
+        "dropout": 0.2,
+        "attention_dropout": False,
+        "feed_forward": 2,
+        "token_layers": 1,
+        "max_length": 768,
+        "epochs": 8,
+        "focus_epochs": 3,
+        "batch_size": 16,
+        "head_learning_rate": 2e-3,
+        "warmup": 0.05,
+        "clip": 5.0,
+        "precision": "float32",
+    },
+    "paper": {
+        "epochs": 10,
+        "focus_epochs": 0,
+        "batch_size": 4,
+        "sort_batches": False,
+        "learning_rate": 2e-5,
+        "head_learning_rate": 2e-5,
+        "max_question": 50,
+        "windows": False,
+        "decoding": "plain",
+        "max_answer": 16,
+    },
+}

@@ -1,0 +1,30 @@
+"""What a reader is shown of the data: which passages, and which evidence."""
+
+from collections.abc import Sequence
+
+from mrctools.schema import ANNOTATED, Record
+
+
+def select_passages(records: Sequence[Record], most: int) -> list[Record]:
+    """Keeps the `most` passages of each record that the `ranked` extractor likes best. Nothing else moves."""
+
+    def select(record: Record) -> Record:
+        if sum(any(passage.sentences) for passage in record.passages) <= most:
+            return record
+        from mrctools.prepare.extract import extract_records
+
+        return extract_records([record], method="ranked", max_passages=most)[0]
+
+    return [select(record) for record in records]
+
+
+def evidence_to_learn(records: Sequence[Record]) -> list[bool]:
+    """Whether each record's evidence goes into the loss.
+
+    Derived evidence is only the answer's own sentence. Beside annotated evidence, which has the steps that
+    lead there too, it would teach a reader to leave those out.
+    """
+    annotated = any(record.evidence_source == ANNOTATED for record in records)
+    return [
+        record.evidence is not None and (record.evidence_source == ANNOTATED or not annotated) for record in records
+    ]

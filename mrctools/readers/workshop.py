@@ -1,0 +1,83 @@
+"""Where a training run is kept until it is whole: `DIR.partial`, beside `DIR`."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from mrctools.errors import InputError
+from mrctools.readers.manifest import MANIFEST, Manifest, model_version, models_in
+from mrctools.readers.storing import read_json, write_json
+
+
+class Plan(Struct):
+    """What a resumed run must agree with."""
+
+    first: Manifest
+    seeds: int
+
+    def essentials(self) -> dict[str, object]:
+        first = self.first
+        data = {"training data": first.train.sha256, "dev data": first.dev.sha256}
+        return {"reader": first.reader, "seed": first.seed, "seeds": self.seeds, **data, **first.settings}
+
+
+class Workshop:
+    def __init__(self, output: Path) -> None:
+        self.name = output
+        self.output = output.resolve()
+        self.root = Path(f"{self.output}.partial")
+        self.product = self.root / "model"
+        self._plan = self.root / "plan.json"
+        self._scratch = self.root / "scratch"
+
+    def scratch(self, seed: int) -> Path:
+        return self._scratch / str(seed)
+
+    def check(self, inputs: Iterable[object], *, resume: bool, overwrite: bool) -> None:
+        """Refuse, before any work is done, whatever would cost the user something that they have."""
+        if self.output.exists() and not (self.output.is_dir() and not any(self.output.iterdir())):
+            models = models_in(self.output)
+            if not models or None in map(model_version, models):
+                raise InputError(f"{self.name}: exists and is not a model. Choose another folder.")
+            if not overwrite:
+                raise InputError(f"{self.name}: already holds a model. Choose another folder, or add --overwrite.")
+        if self.root.exists() and not self._plan.exists():
+            raise InputError(f"{self.root}: is in the way, and is not ours. Move it, or choose another folder.")
+        if self.root.exists() and not (resume or overwrite):
+            raise InputError(
+                f"{self.name}: has an unfinished run in {self.root.name}. "
+                "Add --resume to go on with it, or --overwrite to start again."
+            )
+        for given in inputs:
+            if isinstance(given, str | os.PathLike) and os.path.exists(given):
+                place = Path(given).resolve()
+                if place.is_relative_to(self.output) or place.is_relative_to(self.root):
+                    raise InputError(f"{self.name}: holds the input {given}. Choose another folder.")
+
+    @contextmanager
+    def opened(self, plan: Plan, resume: bool) -> Iterator[None]:
+        """On success the product takes the output's place. On failure, what can be resumed stays."""
+        if resume and self.root.exists():
+            begun, now = read_json(self._plan, Plan).essentials(), plan.essentials()
+            if changed := [key for key in now if now[key] != begun.get(key)]:
+                raise InputError(
+                    f"{self.name}: the unfinished run differs in {', '.join(changed[:5])}. "
+                    "Repeat its command, or start again with --overwrite in place of --resume."
+                )
+        else:
+            shutil.rmtree(self.root, ignore_errors=True)
+            write_json(self._plan, plan)
+        try:
+            yield
+        except BaseException:
+            if not any(self._scratch.glob("*/*")) and not any(self.product.rglob(MANIFEST)):
+                shutil.rmtree(self.root, ignore_errors=True)
+            raise
+        if self.output.exists():
+            self.output.rename(self.root / "replaced")
+        self.product.rename(self.output)
+        shutil.rmtree(self.root)
