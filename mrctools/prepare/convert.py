@@ -11,7 +11,20 @@ from mrctools.files import Path
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.output import deliver, output_format
 from mrctools.formats.source import Progress
-from mrctools.schema import Record
+from mrctools.schema import ANNOTATED, Record
+
+# A question's data set, domain, answer type and source of evidence.
+Kind = tuple[str, str, str, str]
+
+
+def kind_of(record: Record) -> Kind:
+    answer = record.answer
+    return (
+        record.dataset,
+        next((piece.value for piece in record.slices if piece.name == "domain"), ""),
+        answer.type if answer else "unlabelled",
+        "not known" if record.evidence is None else record.evidence_source or ANNOTATED,
+    )
 
 
 class MakeUp(Struct):
@@ -23,15 +36,11 @@ class MakeUp(Struct):
     answer_types: Counter[str] = field(default_factory=Counter)
     evidence: Counter[str] = field(default_factory=Counter)
 
-    def add(self, record: Record) -> None:
-        answer = record.answer
-        self.questions += 1
-        self.datasets[record.dataset] += 1
-        self.answer_types[answer.type if answer else "unlabelled"] += 1
-        self.evidence["not known" if record.evidence is None else record.evidence_source or "annotated"] += 1
-        for piece in record.slices:
-            if piece.name == "domain":
-                self.domains[piece.value] += 1
+    def add(self, kind: Kind, count: int = 1) -> None:
+        self.questions += count
+        for counts, value in zip((self.datasets, self.domains, self.answer_types, self.evidence), kind, strict=True):
+            if value:
+                counts[value] += count
 
     def to_dict(self) -> dict[str, Any]:
         counts = {name: dict(sorted(getattr(self, name).items())) for name in self.__struct_fields__[1:]}
@@ -68,7 +77,7 @@ def convert(
 
     def counted_records() -> Iterator[Record]:
         for record in corpus.records():
-            make_up.add(record)
+            make_up.add(kind_of(record))
             yield record
 
     delivery = deliver(counted_records(), output, corpus, to)

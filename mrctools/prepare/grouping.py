@@ -1,0 +1,40 @@
+"""Which questions must stay together: the one rule behind `split`, `check` and the training guard."""
+
+from collections.abc import Iterable
+
+from mrctools.prepare.twins import Unions, twin_pairs
+from mrctools.schema import Record, context_hash
+
+
+class Grouping:
+    """Joins the records' own groups where they share a context, nearly share one, or share a user's key."""
+
+    def __init__(self) -> None:
+        self._unions: Unions[str] = Unions()
+        self._groups: set[str] = set()
+        self._texts: dict[str, str] = {}
+
+    def add(self, record: Record, keys: Iterable[str] = (), hashed: bool = False) -> None:
+        """`hashed` says that the record's group is known to be the hash of its text."""
+        self._groups.add(record.group)
+        content = record.group if hashed else context_hash(passage.text for passage in record.passages)
+        if content and content != record.group:
+            self._unions.join(record.group, content)
+        # Questions that share only some of their passages are not twins.
+        if content and len(record.passages) == 1 and content not in self._texts:
+            self._texts[content] = record.passages[0].text
+        for key in keys:
+            self._unions.join(record.group, f"\0{key}")
+
+    def join_twins(self) -> int:
+        """Returns how many distinct contexts have a near-duplicate."""
+        hashes = list(self._texts)
+        pairs = twin_pairs(list(self._texts.values()))
+        for first, second in pairs:
+            self._unions.join(hashes[first], hashes[second])
+        return len({number for pair in pairs for number in pair})
+
+    def names(self) -> dict[str, str]:
+        """Each group's new name: the least of those that it is joined with, whatever their order."""
+        least: dict[str, str] = {}
+        return {group: least.setdefault(self._unions.root(group), group) for group in sorted(self._groups)}
