@@ -28,7 +28,7 @@ GAP = max(WINDOWS) // 2
 
 
 def part(folder, name, which):
-    return mrctools.split(Path(folder, name)).parts[which]
+    return mrctools.split(Path(folder, name)).parts[which].records
 
 
 def sentence_examples(records):
