@@ -15,7 +15,9 @@ from mrctools.cli import options
     default="mrc",
     help="Write this data set's submission layout, such as cail2020.  [default: ours, with evidence]",
 )
-@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Change a setting, such as windows.")
+@click.option(
+    "--set", "settings", metavar="KEY=VALUE", multiple=True, help="Change a setting, such as windows."
+)
 @options.reading
 @options.printing
 def command(as_json: bool, style: str, **arguments: Any) -> None:

@@ -11,7 +11,9 @@ from mrctools.cli import options
 @click.option("-o", "--output", metavar="DIR", required=True, type=options.PATH, help="The folder to write.")
 @click.option("--reader", metavar="NAME", default="fetsf", show_default=True, help="See `mrctools readers`.")
 @click.option("--preset", metavar="NAME", help="cpu, gpu or paper.  [default: by the hardware]")
-@click.option("--encoder", metavar="NAME", help="A Hugging Face name or a folder.  [default: by the language]")
+@click.option(
+    "--encoder", metavar="NAME", help="A Hugging Face name or a folder.  [default: by the language]"
+)
 @click.option("--config", metavar="FILE", type=options.PATH, help="A TOML file of settings, over the preset.")
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="One setting, over the file.")
 @click.option("--seed", metavar="N", default=0, show_default=True, help="The first seed.")
@@ -21,7 +23,9 @@ from mrctools.cli import options
 @click.option("--allow-overlap", is_flag=True, help="Accept a DEV that shares contexts with TRAIN.")
 @options.reading
 @options.printing
-def command(encoder: str | None, settings: tuple[str, ...], as_json: bool, style: str, **arguments: Any) -> None:
+def command(
+    encoder: str | None, settings: tuple[str, ...], as_json: bool, style: str, **arguments: Any
+) -> None:
     """Train a reader on one or more files.
 
     `mrctools readers NAME` lists the settings that --set and --config take.

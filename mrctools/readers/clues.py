@@ -40,7 +40,9 @@ class Case:
         self.record = record
         self.question = record.question.lower()
         asking = _ASKING.search(self.question)
-        self.before, self.asking, self.after = self.question.partition(asking[0]) if asking else (self.question, "", "")
+        self.before, self.asking, self.after = (
+            self.question.partition(asking[0]) if asking else (self.question, "", "")
+        )
         self.places = [
             (number, index)
             for number, passage in enumerate(record.passages)
@@ -88,10 +90,24 @@ def kind_clues(case: Case, odds: Array) -> list[str]:
     ]
     missing = []
     for size, wanted in enumerate((singles, pairs)):
-        for reach, found in enumerate(presence(wanted, [searchable(text, chinese) for text in (near, whole)])):
-            clues += [f"cover {size} {reach} over {level}" for level in range(int(8 * found.sum() / (len(found) or 1)))]
-            missing += [f"missing {reach} {term}" for term, held in zip(wanted, found, strict=True) if not held]
-    return [*singles, *pairs, *missing, *clues, f"asks {case.asking}", *(f"{case.asking} {clue}" for clue in clues)]
+        for reach, found in enumerate(
+            presence(wanted, [searchable(text, chinese) for text in (near, whole)])
+        ):
+            clues += [
+                f"cover {size} {reach} over {level}"
+                for level in range(int(8 * found.sum() / (len(found) or 1)))
+            ]
+            missing += [
+                f"missing {reach} {term}" for term, held in zip(wanted, found, strict=True) if not held
+            ]
+    return [
+        *singles,
+        *pairs,
+        *missing,
+        *clues,
+        f"asks {case.asking}",
+        *(f"{case.asking} {clue}" for clue in clues),
+    ]
 
 
 def word_clues(case: Case, words: list[Word]) -> list[list[str]]:

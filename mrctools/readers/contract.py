@@ -27,6 +27,8 @@ class Run:
     seed: int
     # For checkpoints. It is empty unless the run is resumed, and is deleted when the run ends.
     scratch: Path
+    # The same, but for work that does not depend on the seed: it lasts until the last seed is done.
+    shared: Path
     # Scores predictions for the dev records, by their own rules.
     score: Callable[[list[Prediction]], Metrics]
     # The metric to make as large as possible.

@@ -1,5 +1,7 @@
 """From a model's probabilities to a prediction, and the thresholds that this takes."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -46,6 +48,7 @@ class Decoder(Struct, frozen=True, forbid_unknown_fields=True):
     min_evidence: int = 0
 
     def decode(self, record: Record, reading: Reading) -> Prediction:
+        reading = self.settled(record, reading)
         kind = self._kind(reading)
         spans = [reading.spans[0][0]] if kind == SPAN else []
         answer = span_text(record.passages, spans[0]) if spans else {YES: "yes", NO: "no"}.get(kind, "")
@@ -55,19 +58,42 @@ class Decoder(Struct, frozen=True, forbid_unknown_fields=True):
         elif self.consistent:
             own = facts_of(record.passages, Answer("span", answer, spans)) or []
             cited.update((fact.passage or 0, fact.sentence) for fact in own)
-            rest = sorted(reading.evidence.keys() - cited, key=lambda place: (-reading.evidence[place], place))
+            rest = sorted(
+                reading.evidence.keys() - cited, key=lambda place: (-reading.evidence[place], place)
+            )
             cited.update(rest[: max(self.min_evidence - len(cited), 0)])
-        facts = [Fact(record.passages[passage].title, sentence, passage) for passage, sentence in sorted(cited)]
+        facts = [
+            Fact(record.passages[passage].title, sentence, passage) for passage, sentence in sorted(cited)
+        ]
         return Prediction(record.id, answer, facts if self.gives_evidence else None, spans)
 
     def decode_all(self, records: Sequence[Record], readings: Sequence[Reading]) -> list[Prediction]:
         return [self.decode(record, reading) for record, reading in zip(records, readings, strict=True)]
 
+    def settled(self, record: Record, reading: Reading) -> Reading:
+        """With one span left: the one that can expect the best F1 against the others, and that F1."""
+        if not self.consistent or len(reading.spans) < 2:
+            return reading
+        texts = [span_text(record.passages, span).lower() for span, _ in reading.spans]
+        bags = [
+            Counter(filter(str.isalnum, text) if record.chinese else re.findall(r"\w+", text))
+            for text in texts
+        ]
+        units = sorted(set().union(*bags))
+        counts = np.array([[bag[unit] for unit in units] for bag in bags])  # [span, unit]
+        shared, sizes = np.minimum(counts[:, None], counts).sum(-1), counts.sum(-1)
+        expected = (
+            2 * shared / np.maximum(sizes[:, None] + sizes, 1) @ [chance for _, chance in reading.spans]
+        )
+        best = int(expected.round(9).argmax())
+        return replace(reading, spans=[(reading.spans[best][0], min(float(expected[best]), 1.0))])
+
     def _kind(self, reading: Reading) -> int:
         chances = reading.kinds
         best = max([SPAN, YES, NO] if reading.spans else [YES, NO], key=lambda kind: chances[kind])
-        # At a threshold of a half, this is the arg-max of the four.
-        doubt = chances[UNANSWERABLE] / max(chances[UNANSWERABLE] + chances[best], 1e-30)
+        worth = chances[best] * (reading.spans[0][1] if best == SPAN and self.consistent else 1)
+        # In plain decoding, at a threshold of a half, this is the arg-max of the four.
+        doubt = chances[UNANSWERABLE] / max(chances[UNANSWERABLE] + worth, 1e-30)
         no_span_to_give = not reading.spans and chances[SPAN] > chances[best]
         return UNANSWERABLE if doubt > self.no_answer_threshold or no_span_to_give else best
 
@@ -75,7 +101,7 @@ class Decoder(Struct, frozen=True, forbid_unknown_fields=True):
 _GRID: dict[str, list[Any]] = {
     "min_evidence": [0, 1, 2],
     "evidence_threshold": [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8],
-    "no_answer_threshold": [0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0],
+    "no_answer_threshold": [0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0],
 }
 
 
@@ -91,13 +117,16 @@ def tune(
     def trials(decoders: list[Decoder]) -> Iterator[tuple[Decoder, Metrics]]:
         return ((each, run.score(each.decode_all(dev, readings))) for each in decoders)
 
+    readings = [decoder.settled(*pair) for pair in zip(dev, readings, strict=True)]
     [best] = trials([decoder])
     for name, values in _GRID.items() if decoder.consistent else ():
         best = max([best, *trials([replace(best[0], **{name: value}) for value in values])], key=merit)
     return best
 
 
-def best_spans(start: Array, end: Array, regions: Array, longest: int, count: int = CANDIDATES) -> list[tuple[int, int, float]]:
+def best_spans(
+    start: Array, end: Array, regions: Array, longest: int, count: int = CANDIDATES
+) -> list[tuple[int, int, float]]:
     """The `count` best (first, last, start[first] + end[last]) of at most `longest` tokens; `last` is inside.
 
     A span lies within one region, and a negative region holds none.
@@ -110,5 +139,7 @@ def best_spans(start: Array, end: Array, regions: Array, longest: int, count: in
     flat = scores.ravel()
     top = np.argpartition(-flat, count)[:count] if len(flat) > count else np.arange(len(flat))
     rows, columns = np.divmod(top[np.lexsort((top, -flat[top]))], last.shape[1])
-    found = zip(first[rows, 0].tolist(), last[rows, columns].tolist(), scores[rows, columns].tolist(), strict=True)
+    found = zip(
+        first[rows, 0].tolist(), last[rows, columns].tolist(), scores[rows, columns].tolist(), strict=True
+    )
     return [span for span in found if span[2] > -np.inf]

@@ -71,7 +71,9 @@ class LexicalReader:
             with np.load(folder / "weights.npz", allow_pickle=False) as stored:
                 self.weights = {name: stored[name] for name in {*stored, *_KINDS}}
         except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
-            raise InputError(f"{folder}: weights.npz is missing or damaged. Copy the whole model again.") from None
+            raise InputError(
+                f"{folder}: weights.npz is missing or damaged. Copy the whole model again."
+            ) from None
         self.decoder = read_json(folder / "decoder.json", Decoder)
 
     def _cases(self, records: Sequence[Record]) -> list[Case]:
@@ -93,7 +95,9 @@ class LexicalReader:
                 [span] = case.record.answer.spans
                 words = case.words(own, self.settings.sentences)
                 rows += word_clues(case, words)
-                edges += [(_holds(word, span, span.start), _holds(word, span, span.end - 1)) for word in words]
+                edges += [
+                    (_holds(word, span, span.start), _holds(word, span, span.end - 1)) for word in words
+                ]
         if rows:
             clues = _hashed(rows)
             for name, column in zip(("start", "end"), np.array(edges).T, strict=True):
@@ -130,7 +134,9 @@ class LexicalReader:
         if not words:
             return []
         clues = _hashed(word_clues(case, words))
-        start, end = (each - np.logaddexp.reduce(each) for each in (self._odds(n, clues) for n in ("start", "end")))
+        start, end = (
+            each - np.logaddexp.reduce(each) for each in (self._odds(n, clues) for n in ("start", "end"))
+        )
         regions = np.array([word.sentence for word in words])
         return [
             (Span(words[first].passage, words[first].start, words[last].end), float(np.exp(score)))

@@ -117,7 +117,9 @@ def answer(reader: Reader, records: Sequence[Record], watcher: Watcher | None = 
         except (TypeError, msgspec.ValidationError) as error:
             raise InputError(f"{fault} ({error}). Tell its author.") from None
         if [prediction.id for prediction in given] != ids:
-            raise InputError(f"{fault}: its {len(given):,} ids are not the {len(ids):,} asked. Tell its author.")
+            raise InputError(
+                f"{fault}: its {len(given):,} ids are not the {len(ids):,} asked. Tell its author."
+            )
         predictions += given
         if watcher:
             watcher.advance(len(predictions), len(records))

@@ -101,5 +101,7 @@ def check_shape(reader: object) -> None:
     """Raise TypeError unless this is a class with what a reader must have."""
     if not isinstance(reader, type):
         raise TypeError("a reader is a class, and this is not one")
-    if missing := [name for name in ("Settings", "fit", "predict", "save", "load") if not hasattr(reader, name)]:
+    if missing := [
+        name for name in ("Settings", "fit", "predict", "save", "load") if not hasattr(reader, name)
+    ]:
         raise TypeError(f"{reader.__name__} has no {', '.join(missing)}")

@@ -26,5 +26,6 @@ def evidence_to_learn(records: Sequence[Record]) -> list[bool]:
     """
     annotated = any(record.evidence_source == ANNOTATED for record in records)
     return [
-        record.evidence is not None and (record.evidence_source == ANNOTATED or not annotated) for record in records
+        record.evidence is not None and (record.evidence_source == ANNOTATED or not annotated)
+        for record in records
     ]

@@ -37,7 +37,9 @@ def from_toml(reader: Any, path: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{os.fspath(path)}: is not TOML ({error}). Write one `key = value` a line.") from None
+        raise InputError(
+            f"{os.fspath(path)}: is not TOML ({error}). Write one `key = value` a line."
+        ) from None
     return checked(reader, values, os.fspath(path))
 
 
@@ -72,7 +74,11 @@ def checked(reader: Any, values: Mapping[str, Any], source: str, strict: bool = 
             typed[key] = msgspec.convert(value, hints[fields[key].name], strict=strict)
         except msgspec.ValidationError as error:
             choices = getattr(fields[key].type, "values", None)
-            remedy = suggest(str(value), map(str, choices)) if choices else f"The default is {defaults(reader)[key]}."
+            remedy = (
+                suggest(str(value), map(str, choices))
+                if choices
+                else f"The default is {defaults(reader)[key]}."
+            )
             raise InputError(f"{source}: {key} cannot be {value!r} ({error}). {remedy}") from None
     return typed
 

@@ -16,11 +16,10 @@ from mrctools import files
 from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.readers.contract import Reader, Run, Watcher
-from mrctools.readers.judging import Judge
+from mrctools.readers.judging import Judge, seen_in
 from mrctools.readers.manifest import MANIFEST, Manifest, Source, read_manifest, seed_name
 from mrctools.readers.predicting import answer
 from mrctools.readers.registry import DEFAULT, find_reader
-from mrctools.readers.selecting import seen_in
 from mrctools.readers.settings import Changes, as_dict, build_settings, from_changes, from_toml, preset_of
 from mrctools.readers.storing import write_json
 from mrctools.readers.workshop import Plan, Workshop
@@ -103,8 +102,18 @@ def train(
             name = seed_name(number) if seeds > 1 else ""
             folder = workshop.product / name
             if not (resume and (folder / MANIFEST).exists()):
-                watcher.say(f"Training {reader}{f' with the {preset} preset' if preset else ''}, seed {number}.")
-                run = judge.run(number, workshop.scratch(number), _logger(folder / LOG), watcher)
+                watcher.say(
+                    f"Training {reader}{f' with the {preset} preset' if preset else ''}, seed {number}."
+                )
+                run = Run(
+                    seed=number,
+                    scratch=workshop.scratch(number),
+                    shared=workshop.shared,
+                    score=judge.score,
+                    objective=judge.objective,
+                    log=_logger(folder / LOG),
+                    watcher=watcher,
+                )
                 _train_one(kind, replace(first, seed=number), lessons, judge, run, folder)
             if leads():
                 models.append(TrainedModel(str(Path(output) / name), read_manifest(folder)))
@@ -115,8 +124,8 @@ def _train_one(
     kind: type[Reader], manifest: Manifest, lessons: list[Record], judge: Judge, run: Run, folder: Path
 ) -> None:
     if leads():
-        folder.mkdir(parents=True, exist_ok=True)
-        run.scratch.mkdir(parents=True, exist_ok=True)
+        for each in (folder, run.scratch, run.shared):
+            each.mkdir(parents=True, exist_ok=True)
     reader = kind(build_settings(kind, manifest.settings))
     reader.fit(lessons, judge.records, run)
     if not leads():
@@ -128,7 +137,9 @@ def _train_one(
     reader.load(folder)
     scores = judge.score(answer(reader, judge.records))
     run.log({"saved": True, "dev": scores})
-    write_json(folder / MANIFEST, replace(manifest, settings=settings, objective=run.objective, dev_scores=scores))
+    write_json(
+        folder / MANIFEST, replace(manifest, settings=settings, objective=run.objective, dev_scores=scores)
+    )
     shutil.rmtree(run.scratch, ignore_errors=True)
 
 
@@ -153,6 +164,8 @@ def _logger(path: Path) -> Callable[[dict[str, Any]], None]:
     def log(entry: dict[str, Any]) -> None:
         if leads():
             with path.open("ab") as file:
-                file.write(msgspec.json.encode({"seconds": round(time.monotonic() - started, 1), **entry}) + b"\n")
+                file.write(
+                    msgspec.json.encode({"seconds": round(time.monotonic() - started, 1), **entry}) + b"\n"
+                )
 
     return log

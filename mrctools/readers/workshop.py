@@ -33,6 +33,7 @@ class Workshop:
         self.product = self.root / "model"
         self._plan = self.root / "plan.json"
         self._scratch = self.root / "scratch"
+        self.shared = self._scratch / "shared"
 
     def scratch(self, seed: int) -> Path:
         return self._scratch / str(seed)
@@ -44,9 +45,13 @@ class Workshop:
             if not models or None in map(model_version, models):
                 raise InputError(f"{self.name}: exists and is not a model. Choose another folder.")
             if not overwrite:
-                raise InputError(f"{self.name}: already holds a model. Choose another folder, or add --overwrite.")
+                raise InputError(
+                    f"{self.name}: already holds a model. Choose another folder, or add --overwrite."
+                )
         if self.root.exists() and not self._plan.exists():
-            raise InputError(f"{self.root}: is in the way, and is not ours. Move it, or choose another folder.")
+            raise InputError(
+                f"{self.root}: is in the way, and is not ours. Move it, or choose another folder."
+            )
         if self.root.exists() and not (resume or overwrite):
             raise InputError(
                 f"{self.name}: has an unfinished run in {self.root.name}. "

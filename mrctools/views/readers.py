@@ -20,14 +20,20 @@ if TYPE_CHECKING:
 
 
 def readers_table(listing: Listing) -> Table:
-    rows: list[list[Cell]] = [[each.name, each.package, each.status, each.description] for each in listing.readers]
+    rows: list[list[Cell]] = [
+        [each.name, each.package, each.status, each.description] for each in listing.readers
+    ]
     note = f"The default is {DEFAULT}. `mrctools readers NAME` shows a reader's settings."
     return Table("", ["reader", "package", "status", "description"], rows, [note])
 
 
 def settings_table(entry: Entry) -> Table:
-    columns = {name: entry.settings | values for name, values in entry.presets.items()} or {"default": entry.settings}
-    rows: list[list[Cell]] = [[key, *(_as_typed(values[key]) for values in columns.values())] for key in entry.settings]
+    columns = {name: entry.settings | values for name, values in entry.presets.items()} or {
+        "default": entry.settings
+    }
+    rows: list[list[Cell]] = [
+        [key, *(_as_typed(values[key]) for values in columns.values())] for key in entry.settings
+    ]
     return Table(f"{entry.name}: {entry.description}", ["setting", *columns], rows)
 
 
@@ -38,11 +44,19 @@ def _as_typed(value: object) -> str:
 
 def trained_table(trained: "Trained") -> Table:
     first = trained.models[0].manifest
-    names = [name for name, value in first.dev_scores.items() if value is not None and not name.endswith(("prec", "recall"))]
-    rows: list[list[Cell]] = [[model.folder, *(model.manifest.dev_scores[name] for name in names)] for model in trained.models]
+    names = [
+        name
+        for name, value in first.dev_scores.items()
+        if value is not None and not name.endswith(("prec", "recall"))
+    ]
+    rows: list[list[Cell]] = [
+        [model.folder, *(model.manifest.dev_scores[name] for name in names)] for model in trained.models
+    ]
     minutes, seconds = divmod(round(trained.seconds), 60)
     note = f"Took {minutes} min {seconds} s. The model was chosen on these questions, so report scores on others."
-    return Table(f"{first.reader} on dev ({first.dev.questions:,} questions)", ["model", *names], rows, [note])
+    return Table(
+        f"{first.reader} on dev ({first.dev.questions:,} questions)", ["model", *names], rows, [note]
+    )
 
 
 def predicted_table(predicted: "Predicted") -> Table:
@@ -64,7 +78,9 @@ class _Bar(Watcher):
         self.loss: float | None = None
 
     def say(self, message: str) -> None:
-        self.progress.console.print(printable(message), markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self.progress.console.print(
+            printable(message), markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
 
     def advance(self, done: int, total: int, loss: float | None = None) -> None:
         task = self.progress.tasks[0]
@@ -74,7 +90,9 @@ class _Bar(Watcher):
             self.loss = None
         if loss is not None:
             self.loss = loss if self.loss is None else 0.95 * self.loss + 0.05 * loss
-        self.progress.update(self.task, completed=done, loss="" if self.loss is None else f"loss {self.loss:.3f}")
+        self.progress.update(
+            self.task, completed=done, loss="" if self.loss is None else f"loss {self.loss:.3f}"
+        )
 
 
 @contextmanager
@@ -91,6 +109,10 @@ def watching(title: str, shown: bool = True) -> Iterator[Watcher]:
         *(progress.TextColumn("{task.fields[loss]}"), progress.TimeRemainingColumn()),
     ]
     with progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, speed_estimate_period=600, refresh_per_second=2
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        speed_estimate_period=600,
+        refresh_per_second=2,
     ) as bar:
         yield _Bar(bar, title)

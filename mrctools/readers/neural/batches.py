@@ -22,6 +22,7 @@ class Batch(NamedTuple):
     first: Tensor  # [B]
     last: Tensor  # [B]
     evidence: Tensor  # [B,n]
+    frozen: Tensor | None = None  # [B,L,d], a frozen encoder's states; 0 for special tokens and padding
 
 
 def collate(windows: Sequence[Window], pad_id: int, device: torch.device) -> Batch:

@@ -47,7 +47,9 @@ def save_checkpoint(
     os.replace(partial, path)
 
 
-def load_checkpoint(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer) -> tuple[Position, Weights]:
+def load_checkpoint(
+    path: Path, network: nn.Module, optimizer: torch.optim.Optimizer
+) -> tuple[Position, Weights]:
     """Restores the network and the optimiser, and returns the position and the best weights so far."""
     parts: dict[str, Weights] = defaultdict(dict)
     try:
@@ -60,5 +62,7 @@ def load_checkpoint(path: Path, network: nn.Module, optimizer: torch.optim.Optim
     except (safetensors.SafetensorError, KeyError, ValueError, RuntimeError):
         raise InputError(f"{path}: is damaged or is another model's. Start again with --overwrite.") from None
     best = parts.pop("best", {})
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": {int(n): state for n, state in parts.items()}})
+    optimizer.load_state_dict(
+        optimizer.state_dict() | {"state": {int(n): state for n, state in parts.items()}}
+    )
     return position, best

@@ -1,6 +1,7 @@
 """The pretrained encoder: from the hub or a folder, whole or only its first layers."""
 
 import inspect
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,14 +10,14 @@ from typing import Any
 import torch
 import transformers
 from torch import Tensor, nn
-from torch.nn import functional
 
 from mrctools.errors import InputError
 from mrctools.readers.neural.batches import Batch
+from mrctools.readers.neural.frozen import PIECE
 from mrctools.readers.neural.matcher import Matcher
 from mrctools.readers.neural.settings import NeuralSettings
 
-_HEAD_SIZE = 32
+_HEAD_SIZE = 64
 _ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
 
 
@@ -26,36 +27,38 @@ class Encoder(nn.Module):
     def __init__(self, pretrained: Any, settings: NeuralSettings) -> None:
         super().__init__()
         self.pretrained = pretrained
-        self.vectors_only = settings.layers == 0
         self.width: int = settings.matcher_width or pretrained.config.hidden_size
-        self.heads: int = settings.matcher_width // _HEAD_SIZE or pretrained.config.num_attention_heads
+        self.heads: int = (
+            self.width // math.gcd(self.width, _HEAD_SIZE)
+            if settings.matcher_width
+            else pretrained.config.num_attention_heads
+        )
         self.takes_types = (
             "token_type_ids" in inspect.signature(pretrained.forward).parameters
             and getattr(pretrained.config, "type_vocab_size", 0) > 1
         )
-        given = pretrained.config.hidden_size
-        if self.vectors_only:
-            given = pretrained.requires_grad_(False).get_input_embeddings().embedding_dim
+        given = pretrained.requires_grad_(not settings.frozen).config.hidden_size
+        self.dropout = nn.Dropout1d(settings.dropout)
         self.narrow = nn.Linear(given, self.width) if settings.matcher_width else nn.Identity()
         self.matcher = Matcher(self.width, settings.dropout) if settings.matcher_width else None
 
     def forward(self, batch: Batch) -> Tensor:
-        states: Tensor
-        if self.vectors_only:
-            # With no layers a token's vector is the same wherever it stands, so each is narrowed once.
-            ids, where = batch.ids.unique(return_inverse=True)
-            vectors = self.pretrained.get_input_embeddings()(ids)
-            states = functional.embedding(where, self.narrow(functional.layer_norm(vectors, vectors.shape[1:])))
+        if batch.frozen is not None:
+            states = self.dropout(batch.frozen.mT).mT
         else:
             types = {"token_type_ids": batch.types} if self.takes_types else {}
-            states = self.narrow(self.pretrained(input_ids=batch.ids, attention_mask=batch.real, **types)[0])
-        return states if self.matcher is None else self.matcher(states, batch)  # type: ignore[no-any-return]
+            states = self.pretrained(input_ids=batch.ids, attention_mask=batch.real, **types)[0]
+        encoded: Tensor = states if self.matcher is None else self.matcher(self.narrow(states), batch)
+        return encoded
 
 
 def load_pretrained(source: str, settings: NeuralSettings, *, weights: bool) -> tuple[Any, Any]:
     """The model and its tokenizer. No code that comes with them is run, and no pickle is read."""
-    if settings.layers == 0 and not settings.matcher_width:
-        raise InputError("layers=0 leaves nothing to read the text. Set matcher_width=128, or keep some layers.")
+    if (settings.frozen or settings.layers == 0) and not settings.matcher_width:
+        raise InputError(
+            "With frozen=true or layers=0, only the matcher compares the question with the text. "
+            "Set matcher_width=128."
+        )
     with _loading(source):
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
@@ -80,7 +83,7 @@ def load_pretrained(source: str, settings: NeuralSettings, *, weights: bool) -> 
     # RoBERTa's positions start after its padding index.
     skipped = getattr(getattr(model, "embeddings", None), "padding_idx", -1) + 1
     longest = getattr(config, "max_position_embeddings", settings.max_length + skipped) - skipped
-    if settings.layers != 0 and settings.max_length > longest:
+    if longest < (min(settings.max_length, PIECE) if settings.frozen else settings.max_length):
         raise InputError(f"{source}: reads at most {longest} tokens. Add --set max_length={longest}.")
     return model, tokenizer
 
@@ -96,7 +99,9 @@ def _adapt(config: Any, source: str, settings: NeuralSettings) -> None:
         raise InputError(f"{source}: has a decoder too. Choose an encoder such as BERT or RoBERTa.")
     if settings.layers is not None:
         if settings.layers > config.num_hidden_layers:
-            raise InputError(f"{source}: has only {config.num_hidden_layers} layers. Lower the setting layers.")
+            raise InputError(
+                f"{source}: has only {config.num_hidden_layers} layers. Lower the setting layers."
+            )
         config.num_hidden_layers = settings.layers
         if getattr(config, "layer_types", None):
             config.layer_types = config.layer_types[: settings.layers]

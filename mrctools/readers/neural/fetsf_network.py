@@ -127,13 +127,19 @@ class Review(nn.Module):
 
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
-        self.type_head = nn.Linear(2 * width, 4)
+        self.type_head = nn.Sequential(nn.Linear(3 * width, width), nn.GELU(), nn.Linear(width, 4))
         self.holds_answer = nn.Embedding(2, width)
         self.sentence_reader = BiLSTM(width, width, dropout)
         self.evidence_head = nn.Linear(width, 1)
 
     def forward(self, logits: Logits, scan: Scan, detail: Tensor, batch: Batch) -> Logits:
-        summary = [max_pool(detail, batch.question), max_pool(detail, batch.sentence >= 0)]
+        focus = masked(scan.evidence.float(), batch.real_sentences).softmax(1)[..., None]  # [B,n,1]
+        in_detail = pool_sentences(detail, batch.sentence, focus.shape[1])  # [B,n,d]
+        summary = [
+            max_pool(detail, batch.question),
+            max_pool(in_detail, batch.real_sentences),
+            (focus * in_detail).sum(1),
+        ]
         kinds = logits.kinds + self.type_head(torch.cat(summary, -1))
         if self.training:
             # Evidence earns a joint score only beside a right answer, so it is learned given the right one.
@@ -143,5 +149,7 @@ class Review(nn.Module):
             is_span = kinds[:, :UNANSWERABLE].argmax(1) == SPAN
             home = answer_scores(logits.start, logits.end, batch).argmax(1)
         holds = functional.one_hot(home.clamp(min=0), scan.evidence.shape[1]) * is_span[:, None]  # [B,n]
-        sentences = self.sentence_reader(scan.sentences + self.holds_answer(holds), batch.real_sentences)
+        sentences = self.sentence_reader(
+            scan.sentences + in_detail + self.holds_answer(holds), batch.real_sentences
+        )
         return logits._replace(kinds=kinds, evidence=scan.evidence + self.evidence_head(sentences)[..., 0])

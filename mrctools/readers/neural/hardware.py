@@ -17,15 +17,18 @@ def accelerator() -> Accelerator:
     )
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in it. Processors with AMX have the AVX-512 instructions too."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 def precision(settings: LoopSettings, device: torch.device) -> str:
-    """bfloat16 only where the hardware computes in it: emulated, it is tens of times slower than float32."""
+    """Emulated, bfloat16 is tens of times slower than float32."""
     if settings.precision != "auto":
         return settings.precision
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device.type == "cpu" and torch.cpu._is_amx_tile_supported()
-    return "bfloat16" if native else "float32"
+    return "bfloat16" if has_bfloat16(device) else "float32"
 
 
 def autocast(settings: LoopSettings, device: torch.device) -> torch.autocast:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mrctools.readers.neural.hardware import has_bfloat16
 from mrctools.readers.neural.settings import NeuralSettings
 
 # Stands for minus infinity: it vanishes in a softmax, yet a row of nothing else gives no NaN.
@@ -52,8 +53,11 @@ class BiLSTM(nn.Module):
         def reverse(tensor: Tensor) -> Tensor:
             return tensor.flatten(0, 1).index_select(0, mirror).unflatten(0, (rows, length))
 
-        # oneDNN has no bfloat16 LSTM on many processors.
-        with torch.autocast(states.device.type, enabled=False):
+        # oneDNN has no bfloat16 LSTM on processors that only emulate the type.
+        device = states.device
+        with torch.autocast(
+            device.type, enabled=torch.is_autocast_enabled(device.type) and has_bfloat16(device)
+        ):
             states = self.dropout(states.float().transpose(1, 2)).transpose(1, 2)
             return torch.cat([self.rightward(states)[0], reverse(self.leftward(reverse(states))[0])], -1)
 

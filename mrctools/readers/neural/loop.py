@@ -25,11 +25,12 @@ from mrctools.readers.neural.schedule import Step, plan_epoch, rate_factor
 from mrctools.readers.neural.settings import LoopSettings
 
 _LOG_EVERY = 50
-_STEPS_TO_TIME = 10
+_STEPS_TO_TIME = 20
 
 
 class Loop:
-    def __init__(self, network: Network, settings: LoopSettings, run: Run) -> None:
+    def __init__(self, network: Network, settings: LoopSettings, run: Run, name: str = "checkpoint") -> None:
+        """A run that fits several times gives each loop a `name` of its own, so that each resumes."""
         self.settings = settings
         self.run = run
         self.accelerator = hardware.accelerator()
@@ -38,7 +39,7 @@ class Loop:
         self.wrapped = self.accelerator.prepare_model(network)
         self.position = Position(processes=self.accelerator.num_processes)
         self.best: Weights = {}
-        self.checkpoint = run.scratch / "checkpoint.safetensors"
+        self.checkpoint = run.scratch / f"{name}.safetensors"
 
     def fit(
         self,
@@ -47,7 +48,10 @@ class Loop:
         collate: Callable[[list[int]], Any],
         evaluate: Callable[[], Metrics],
     ) -> None:
-        """Train on each epoch's examples, and leave the network with the weights that did best on dev."""
+        """Train on each epoch's examples, and leave the network with the weights that did best on dev.
+
+        An example is a number, and its cost is `lengths[number]`. What `collate` draws from torch is seeded.
+        """
         processes = self.accelerator.num_processes
         plans = [
             plan_epoch(examples, lengths, self.settings, (self.run.seed, number), processes)
@@ -55,17 +59,20 @@ class Loop:
         ]
         steps: list[Step] = [step for plan in plans for step in plan]
         epoch_ends = np.cumsum([len(plan) for plan in plans]).tolist()
+        work = [sum(lengths[example] for batch in step for example in batch) for step in steps]
         self._resume()
         position, first = self.position, self.position.step
         started = saved = time.monotonic()
         while position.step < len(steps):
             own = steps[position.step][self.accelerator.process_index :: processes]
             factor = rate_factor(position.step, len(steps), self.settings.warmup)
+            self._seed()
             position.losses.append(self.step([collate(batch) for batch in own], factor))
             position.step += 1
             self.run.watcher.advance(position.step, len(steps), position.losses[-1])
             if position.step == first + _STEPS_TO_TIME:
-                self._forecast((time.monotonic() - started) / _STEPS_TO_TIME, len(steps))
+                share = sum(work[position.step :]) / max(sum(work[first : position.step]), 1)
+                self._forecast((time.monotonic() - started) * share, len(steps))
             ends_epoch = position.step in epoch_ends
             if ends_epoch or position.step % _LOG_EVERY == 0:
                 self.run.log({"step": position.step, "loss": fmean(position.losses)})
@@ -80,16 +87,15 @@ class Loop:
 
     def step(self, batches: list[Any], factor: float) -> float:
         """One optimiser step for each of the network's stages, all on the same batches and at the same rate."""
-        # Seeded afresh, so that a resumed run drops out the same units with no generator state saved.
-        seeds = np.random.SeedSequence([self.run.seed, self.position.step, self.accelerator.process_index])
-        torch.manual_seed(int(seeds.generate_state(1)[0]))
         self.network.train()
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * factor
         carried: list[Any] = [None] * len(batches)
         losses = [self.take_stage(stage, batches, carried) for stage in range(self.network.stages)]
         if not math.isfinite(sum(losses)):
-            raise InputError(f"The loss is not finite at step {self.position.step + 1}. Lower the learning rates.")
+            raise InputError(
+                f"The loss is not finite at step {self.position.step + 1}. Lower the learning rates."
+            )
         return losses[0]
 
     def take_stage(self, stage: int, batches: list[Any], carried: list[Any]) -> float:
@@ -106,17 +112,27 @@ class Loop:
         self.optimizer.zero_grad(set_to_none=True)
         return total
 
+    def _seed(self) -> None:
+        """Afresh for each step, so that a resumed run draws the same numbers with no generator state saved."""
+        seeds = np.random.SeedSequence([self.run.seed, self.position.step, self.accelerator.process_index])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+
     def _resume(self) -> None:
         self.accelerator.wait_for_everyone()
         if self.checkpoint.exists():
             self.position, self.best = load_checkpoint(self.checkpoint, self.network, self.optimizer)
             if self.position.processes != self.accelerator.num_processes:
-                raise InputError(f"The run was begun on {self.position.processes} process(es). Resume it on as many.")
+                raise InputError(
+                    f"The run was begun on {self.position.processes} process(es). Resume it on as many."
+                )
+            self.run.log({"step": self.position.step, "resumed": True})
             self.run.watcher.say(f"Resuming after step {self.position.step:,}.")
 
-    def _forecast(self, seconds_a_step: float, total: int) -> None:
-        minutes = math.ceil(seconds_a_step * (total - self.position.step) / 60)
-        self.run.watcher.say(f"{counted(total, 'step')}: about {counted(minutes, 'minute')} to go, plus dev scoring.")
+    def _forecast(self, seconds: float, total: int) -> None:
+        minutes = math.ceil(seconds / 60)
+        self.run.watcher.say(
+            f"{counted(total, 'step')}: about {counted(minutes, 'minute')} to go, plus dev scoring."
+        )
 
     def _keep_if_best(self, metrics: Metrics, epoch: int, epochs: int) -> None:
         merit = metrics[self.run.objective] or 0.0

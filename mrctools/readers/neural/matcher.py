@@ -102,6 +102,8 @@ class Matcher(nn.Module):
         echoed = functional.pad(echoed, (0, 0, 0, states.shape[1] - reach))
         facing = torch.where(batch.question[..., None], echoed, facing)
         gist = masked(self.focus(question), asked[..., None]).softmax(1).mT @ question  # [B,1,d]
-        states = self.norms[1](states + self.fuse(torch.cat([states, facing, states * facing, states * gist], -1)))
+        states = self.norms[1](
+            states + self.fuse(torch.cat([states, facing, states * facing, states * gist], -1))
+        )
         states = self.norms[2](self.reread(states, batch.real) + 0.2 * states)
         return states

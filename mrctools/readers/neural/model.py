@@ -1,5 +1,7 @@
 """A tokenizer, a network and a decoder, which learn, predict and are saved together."""
 
+import math
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Self
@@ -16,10 +18,12 @@ from mrctools.readers.decoding import SPAN, Decoder, Reading, kind_of, tune
 from mrctools.readers.neural import hardware
 from mrctools.readers.neural.batches import Batch, collate
 from mrctools.readers.neural.encoder import Encoder, load_pretrained, save_pretrained
+from mrctools.readers.neural.frozen import FrozenStates, cache_folder
 from mrctools.readers.neural.loop import Loop
 from mrctools.readers.neural.network import ExtractiveNetwork
 from mrctools.readers.neural.readings import WindowReading, merge
 from mrctools.readers.neural.settings import NeuralSettings
+from mrctools.readers.neural.skimming import skim
 from mrctools.readers.neural.tokens import Tokenizer
 from mrctools.readers.neural.windows import IGNORE, Window, Windower
 from mrctools.readers.selecting import evidence_to_learn, select_passages
@@ -42,6 +46,7 @@ class Model:
         self.tokenizer = Tokenizer(tokenizer, mark_words=settings.matcher_width > 0)
         self.windower = Windower(self.tokenizer, settings)
         self.network = build(Encoder(pretrained, settings)).to(self.accelerator.device)
+        self.frozen = FrozenStates(pretrained, self.tokenizer, settings) if settings.frozen else None
         self.decoder = Decoder(consistent=settings.decoding == "consistent")
 
     def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
@@ -51,13 +56,12 @@ class Model:
             f"Encoder {settings.encoder}, on {device.type}{f' in {processes} processes' if processes > 1 else ''}, "
             f"in {hardware.precision(settings, device)}."
         )
-        windows, like_dev = self._training_windows(train, {record.dataset for record in dev}, run)
-        everything = range(len(windows))
-        # The first epoch always sees every file, however few epochs there are.
-        mixed = max(settings.epochs - settings.focus_epochs, 1)
-        epochs = [everything if number < mixed else like_dev or everything for number in range(settings.epochs)]
+        windows, like_dev = self.training_windows(train, {record.dataset for record in dev}, run)
         questions = select_passages([record.unlabelled() for record in dev], settings.max_passages)
         untuned = replace(self.decoder, gives_evidence=any(any(window.evidence or ()) for window in windows))
+        self._freeze(
+            [*windows, *(window for record in questions for window in self.windower.cut(record))], run
+        )
 
         def evaluate() -> Metrics:
             with self.accelerator.split_between_processes(questions) as own:
@@ -65,13 +69,50 @@ class Model:
             self.decoder, metrics = tune(untuned, questions, readings, run)
             return metrics
 
+        # Example n is window n, and example n + count is the same window skimmed.
+        count = len(windows)
         lengths = [len(window.tokens) for window in windows]
-        loop = Loop(self.network, settings, run)
-        loop.fit(epochs, lengths, lambda numbers: self._collate([windows[n] for n in numbers]), evaluate)
+        lengths += [min(length, settings.skim) for length in lengths]
+        everything = range(count, 2 * count) if settings.skim else range(count)
+        # The first epoch always sees every file, however few epochs there are.
+        mixed = max(settings.epochs - settings.focus_epochs, 1)
+        epochs = [everything if n < mixed else like_dev or range(count) for n in range(settings.epochs)]
+
+        def batch_of(examples: list[int]) -> Batch:
+            return self.collate(
+                [windows[n] if n < count else skim(windows[n - count], settings.skim) for n in examples]
+            )
+
+        Loop(self.network, settings, run).fit(epochs, lengths, batch_of, evaluate)
         # The thresholds must be those of the checkpoint that was kept.
         evaluate()
+        if self.frozen:
+            self.frozen.folder = cache_folder()
 
-    def _training_windows(self, train: list[Record], datasets: set[str], run: Run) -> tuple[list[Window], list[int]]:
+    def _freeze(self, windows: list[Window], run: Run) -> None:
+        """Have a frozen encoder read every text now, with the processes sharing the work."""
+        if self.frozen is None:
+            return
+        self.frozen.folder = cache_folder() or run.shared
+        started, told = time.monotonic(), False
+
+        def advance(done: int, total: int) -> None:
+            nonlocal told
+            run.watcher.advance(done, total)
+            if not told and done < total:
+                minutes, told = math.ceil((time.monotonic() - started) * (total - done) / done / 60), True
+                run.watcher.say(
+                    f"The frozen encoder reads {total:,} tokens once: about {counted(minutes, 'minute')}."
+                )
+
+        self.accelerator.wait_for_everyone()
+        with self.accelerator.split_between_processes(windows) as own:
+            self.frozen.prepare((ids for window in own for ids in window.texts), advance)
+        self.accelerator.wait_for_everyone()
+
+    def training_windows(
+        self, train: list[Record], datasets: set[str], run: Run
+    ) -> tuple[list[Window], list[int]]:
         """The windows, and the numbers of those that come from `datasets`."""
         windows: list[Window] = []
         chosen: list[int] = []
@@ -85,7 +126,9 @@ class Model:
                 spanless += all(window.first == IGNORE for window in own)
             windows += own
         lost = f" No span is learned from {spanless:,}: it is cut off, in pieces or not in the text."
-        run.watcher.say(f"{counted(len(train), 'question')} in {counted(len(windows), 'window')}.{lost * bool(spanless)}")
+        run.watcher.say(
+            f"{counted(len(train), 'question')} in {counted(len(windows), 'window')}.{lost * bool(spanless)}"
+        )
         return windows, chosen
 
     def predict(self, records: list[Record]) -> list[Prediction]:
@@ -95,21 +138,28 @@ class Model:
     @torch.no_grad()
     def read(self, records: list[Record]) -> list[Reading]:
         self.network.eval()
-        windows = [(number, window) for number, record in enumerate(records) for window in self.windower.cut(record)]
+        windows = [
+            (number, window) for number, record in enumerate(records) for window in self.windower.cut(record)
+        ]
+        if self.frozen:
+            self.frozen.prepare(ids for _, window in windows for ids in window.texts)
         windows.sort(key=lambda item: len(item[1].tokens))
         parts: list[list[WindowReading]] = [[] for _ in records]
         for start in range(0, len(windows), self.settings.batch_size):
             group = windows[start : start + self.settings.batch_size]
             with hardware.autocast(self.settings, self.accelerator.device):
-                logits = self.network.read(self._collate([window for _, window in group]))
+                logits = self.network.read(self.collate([window for _, window in group]))
             kinds, first, last, evidence = (each.cpu().double() for each in logits)
             columns = (kinds.softmax(-1), first.log_softmax(-1), last.log_softmax(-1), evidence.sigmoid())
             for row, (number, window) in enumerate(group):
                 parts[number].append(WindowReading(window, *(column[row].numpy() for column in columns)))
-        return [merge(record, own, self.settings.max_answer) for record, own in zip(records, parts, strict=True)]
+        return [
+            merge(record, own, self.settings.max_answer) for record, own in zip(records, parts, strict=True)
+        ]
 
-    def _collate(self, windows: list[Window]) -> Batch:
-        return collate(windows, self.tokenizer.pad_id, self.accelerator.device)
+    def collate(self, windows: list[Window]) -> Batch:
+        batch = collate(windows, self.tokenizer.pad_id, self.accelerator.device)
+        return batch if self.frozen is None else batch._replace(frozen=self.frozen.of(windows))
 
     def save(self, folder: Path) -> None:
         save_pretrained(self.network.encoder.pretrained, self.tokenizer.pretrained, folder / _ENCODER)

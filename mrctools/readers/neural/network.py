@@ -80,5 +80,7 @@ def cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def evidence_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    losses = functional.binary_cross_entropy_with_logits(logits.float(), (targets == 1).float(), reduction="none")
+    losses = functional.binary_cross_entropy_with_logits(
+        logits.float(), (targets == 1).float(), reduction="none"
+    )
     return mean_over(losses, targets != IGNORE)

@@ -34,14 +34,19 @@ class NeuralReader:
     def build(self, encoder: "Encoder") -> "ExtractiveNetwork":
         raise NotImplementedError
 
-    def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
+    @staticmethod
+    def model_class() -> "type[Model]":
+        """A reader that reads or trains in a way of its own gives a subclass."""
         from mrctools.readers.neural.model import Model
 
+        return Model
+
+    def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
         settings = self.settings
         if settings.encoder is None:
             chinese = 2 * sum(record.chinese for record in train) >= len(train)
             settings.encoder = settings.chinese_encoder if chinese else settings.english_encoder
-        self.model = Model(settings.encoder, settings, self.build, seed=run.seed)
+        self.model = self.model_class()(settings.encoder, settings, self.build, seed=run.seed)
         self.model.fit(train, dev, run)
 
     def predict(self, records: list[Record]) -> list[Prediction]:
@@ -51,6 +56,4 @@ class NeuralReader:
         self.model.save(folder)
 
     def load(self, folder: Path) -> None:
-        from mrctools.readers.neural.model import Model
-
-        self.model = Model.load(folder, self.settings, self.build)
+        self.model = self.model_class().load(folder, self.settings, self.build)

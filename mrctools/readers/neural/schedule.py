@@ -15,7 +15,11 @@ Step = list[list[int]]
 
 
 def plan_epoch(
-    examples: Sequence[int], lengths: Sequence[int], settings: LoopSettings, seed: Sequence[int], processes: int
+    examples: Sequence[int],
+    lengths: Sequence[int],
+    settings: LoopSettings,
+    seed: Sequence[int],
+    processes: int,
 ) -> list[Step]:
     """Every example once. A step has as many batches for each process, so the last may repeat a few."""
     random = np.random.default_rng(seed)

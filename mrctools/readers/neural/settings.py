@@ -13,7 +13,6 @@ Share = Annotated[float, Meta(ge=0, lt=1)]
 
 class LoopSettings(Struct, kw_only=True, forbid_unknown_fields=True):
     epochs: Size = 4
-    focus_epochs: Count = 1
     batch_size: Size = 8
     accumulate: Size = 1
     sort_batches: bool = True
@@ -31,6 +30,7 @@ class NeuralSettings(LoopSettings, kw_only=True):
     chinese_encoder: str = "hfl/chinese-roberta-wwm-ext"
     english_encoder: str = "FacebookAI/roberta-base"
     layers: Count | None = None
+    frozen: bool = False
     matcher_width: Annotated[int, Meta(ge=0, multiple_of=32)] = 0
     dropout: Share = 0.1
     attention_dropout: bool = True
@@ -43,6 +43,8 @@ class NeuralSettings(LoopSettings, kw_only=True):
     windows: bool = True
     overlap: Count = 128
     max_passages: Size = 3
+    focus_epochs: Count = 1
+    skim: Count = 0
 
     type_weight: Weight = 1.0
     evidence_weight: Weight = 5.0
@@ -55,7 +57,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     "cpu": {
         "chinese_encoder": "google-bert/bert-base-chinese",
         "english_encoder": "sentence-transformers/all-MiniLM-L6-v2",
-        "layers": 0,
+        "layers": 4,
+        "frozen": True,
         "matcher_width": 128,
         "dropout": 0.2,
         "attention_dropout": False,
@@ -68,7 +71,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "head_learning_rate": 2e-3,
         "warmup": 0.05,
         "clip": 5.0,
-        "precision": "float32",
+        "skim": 192,
     },
     "paper": {
         "epochs": 10,

@@ -46,7 +46,9 @@ class Tokenizer:
 
         bert-base-chinese, as published, has no curly quotes or capitals and does not lower its input.
         """
-        stand_ins = _PLAIN_PUNCTUATION | {c: c.lower() for c in map(chr, [*range(65, 91), *range(0xFF21, 0xFF3B)])}
+        stand_ins = _PLAIN_PUNCTUATION | {
+            c: c.lower() for c in map(chr, [*range(65, 91), *range(0xFF21, 0xFF3B)])
+        }
         unknown = [self.pretrained.unk_token_id]
         encoded = self.pretrained(list(stand_ins), add_special_tokens=False)["input_ids"]
         return {ord(c): stand_ins[c] for c, ids in zip(stand_ins, encoded, strict=True) if ids == unknown}

@@ -13,10 +13,11 @@ from mrctools.spans import sentence_ends
 # A label that is not known, and so stays out of the loss.
 IGNORE = -100
 
-# The columns of a window. Outside a passage's text (question, title, special tokens), the last four are -1.
+# The columns of a window. `text` and `token` say where in the window's `texts` a token comes from, and are -1
+# for a special token. Outside a passage's text (question, title, special tokens), the last four are -1.
 TOKEN = np.dtype(
     [
-        *[("id", "i4"), ("mark", "i1"), ("type", "i1"), ("question", "?")],
+        *[("id", "i4"), ("mark", "i1"), ("type", "i1"), ("question", "?"), ("text", "i4"), ("token", "i4")],
         *[("passage", "i4"), ("sentence", "i4"), ("start", "i4"), ("end", "i4")],
     ]
 )
@@ -28,6 +29,8 @@ class Window(Struct):
     tokens: Array
     # The (passage, sentence) of each sentence in the window.
     places: list[tuple[int, int]]
+    # The token ids of the question, and of each title and passage, whole.
+    texts: list[Array]
     kind: int = IGNORE
     # The answer's first and last tokens.
     first: int = IGNORE
@@ -61,10 +64,11 @@ class Windower:
     def cut(self, record: Record) -> list[Window]:
         """At least one window, with no labels."""
         tokenizer, settings = self.tokenizer, self.settings
-        question = self._text(record.question, record.chinese)[: settings.max_question]
+        texts: list[Array] = []
+        question = self._text(record.question, record.chinese, texts)[: settings.max_question]
         question["question"] = True
         head = np.concatenate([_rows(tokenizer.before), question, _rows(tokenizer.between)])
-        context = self._context(record)
+        context = self._context(record, texts)
         room = settings.max_length - len(question) - self._specials
         parts = stretches(len(context), room, settings.overlap) if settings.windows else [range(room)]
         windows = []
@@ -74,7 +78,7 @@ class Windower:
             text = tokens["passage"] >= 0
             keys = tokens["passage"][text].astype(np.int64) << 32 | tokens["sentence"][text]
             places, tokens["sentence"][text] = np.unique(keys, return_inverse=True)
-            windows.append(Window(tokens, [divmod(key, 2**32) for key in places.tolist()]))
+            windows.append(Window(tokens, [divmod(key, 2**32) for key in places.tolist()], texts))
         return windows
 
     def labelled(self, record: Record, with_evidence: bool) -> list[Window]:
@@ -97,29 +101,33 @@ class Windower:
                 window.kind = UNANSWERABLE
         return windows
 
-    def _text(self, text: str, chinese: bool) -> Array:
+    def _text(self, text: str, chinese: bool, texts: list[Array]) -> Array:
+        """The text's rows. It joins `texts`."""
         tokens = self.tokenizer.cut(text, chinese)
         rows = _rows(tokens.ids)
-        rows["mark"] = tokens.marks
+        rows["mark"], rows["text"], rows["token"] = tokens.marks, len(texts), np.arange(len(rows))
+        texts.append(tokens.ids)
         return rows
 
-    def _context(self, record: Record) -> Array:
+    def _context(self, record: Record, texts: list[Array]) -> Array:
         parts = [_rows([])]
         for number, passage in enumerate(record.passages):
             if not (text := passage.text):
                 continue
-            tokens, rows = self.tokenizer.cut(text, record.chinese), self._text(text, record.chinese)
+            tokens, rows = self.tokenizer.cut(text, record.chinese), self._text(text, record.chinese, texts)
             rows["passage"], rows["start"], rows["end"] = number, tokens.starts, tokens.ends
             # By its last character: some tokenizers start a token at the space before it.
             rows["sentence"] = np.searchsorted(sentence_ends(passage), np.maximum(tokens.ends, 1))
-            parts += [self._text(passage.title, record.chinese), rows]
+            # A title tells passages apart. A lone passage's is often only its first clause again.
+            title = passage.title if len(record.passages) > 1 else ""
+            parts += [self._text(title, record.chinese, texts), rows]
         return np.concatenate(parts)
 
 
 def _rows(ids: Array | list[int]) -> Array:
     rows = np.zeros(len(ids), TOKEN)
     rows["id"] = ids
-    rows[["passage", "sentence", "start", "end"]] = -1
+    rows[["text", "token", "passage", "sentence", "start", "end"]] = -1
     return rows
 
 

@@ -1,0 +1,34 @@
+"""The dev questions as the judge of a run."""
+
+from collections.abc import Sequence
+
+from mrctools.prepare.grouping import Grouping
+from mrctools.readers.contract import Metrics
+from mrctools.schema import ANNOTATED, Prediction, Record
+from mrctools.scoring.gold import load_gold
+from mrctools.scoring.score import score
+
+
+class Judge:
+    def __init__(self, records: list[Record]) -> None:
+        self.records = records
+        self._gold = load_gold(records)
+        # Derived evidence only repeats where the answer is, so it is no reason to prefer a model.
+        annotated = any(record.evidence_source == ANNOTATED for record in records)
+        blank = self.score([Prediction(record.id, "", []) for record in records])
+        wanted = ["joint_f1"] * annotated + ["f1", "rouge_l", "accuracy", *blank]
+        self.objective = next(name for name in wanted if blank.get(name) is not None)
+
+    def score(self, predictions: list[Prediction]) -> Metrics:
+        return dict(score(predictions, self._gold).metrics)
+
+
+def seen_in(dev: Sequence[Record], train: Sequence[Record]) -> list[bool]:
+    """Whether each dev question shares its context with training, by the rule that `split` follows."""
+    grouping = Grouping()
+    for record in (*train, *dev):
+        grouping.add(record)
+    grouping.join_twins()
+    names = grouping.names()
+    taught = {names[record.group] for record in train}
+    return [names[record.group] in taught for record in dev]
