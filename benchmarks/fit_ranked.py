@@ -14,7 +14,7 @@ import torch
 from torch import nn
 
 import mrctools
-from mrctools.prepare.extract.links import pair_signals
+from mrctools.prepare.links import pair_signals
 from mrctools.prepare.signals import signals
 
 CHINESE = ("cail2020/train.json", "cjrc/dev.json")

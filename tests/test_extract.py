@@ -127,10 +127,8 @@ def test_every_row_of_a_comparison_is_what_that_run_gives():
     rows = extract(records, compare=True).to_dict()["survival"]
     assert len(rows) == 4 * len(EXTRACTORS)
     for row in rows:
-        assert (
-            row
-            == extract(records, method=row["method"], max_length=row["max_length"]).to_dict()["survival"][0]
-        )
+        alone = extract(records, method=row["method"], max_length=row["max_length"]).to_dict()["survival"][0]
+        assert row == alone | {"max_passages": None}
 
 
 @pytest.mark.parametrize(
@@ -210,3 +208,9 @@ def test_invariants(method, record, max_length, unit, max_passages):
     assert replace(short, passages=record.passages, answers=record.answers) == record
     assert shorten(record.unlabelled(), **budget).passages == short.passages
     assert shorten(short, **budget) == short
+
+
+def test_the_default_leaves_room_for_a_title_that_the_reader_is_shown():
+    record = judgment("借" * 600, "张三借款多少元")
+    record.passages[0].title = "经审理查明，"
+    assert len(shorten(record).passages[0].text) == 512 - 3 - len(record.question) - 6

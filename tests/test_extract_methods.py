@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sacrebleu import sentence_bleu
 from sacrebleu.metrics import BLEU
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -24,8 +25,8 @@ def sacrebleu(hypothesis, reference, **smoothing):
 
 
 @given(phrases(0), phrases(1))
-def test_smoothed_bleu_is_sacrebleus_add_one(hypothesis, reference):
-    expected = sacrebleu(hypothesis, reference, smooth_method="add-k", smooth_value=1).score
+def test_smoothed_bleu_is_sacrebleus_sentence_score(hypothesis, reference):
+    expected = sentence_bleu(" ".join(hypothesis), [" ".join(reference)], tokenize="none").score
     assert 100 * Reference(reference).smoothed_bleu(hypothesis) == pytest.approx(expected, abs=1e-9)
 
 
@@ -77,7 +78,7 @@ ARTICLE = [
 
 
 def test_the_paper_takes_the_earliest_of_three_the_next_and_first_sentences():
-    expected = "借款应当归还。逾期另议。先看合同。再看收据。借款利息如何计算？其次，利息如何计算要看期限！没有句号的结尾"
+    expected = ARTICLE[1] + ARTICLE[3] + "借款利息如何计算？其次，利息如何计算要看期限！没有句号的结尾"
     assert text_kept(document(*ARTICLE), 60) == expected
     assert text_kept(document(*ARTICLE), 15) == expected[:15]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import tee
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -12,32 +12,40 @@ from mrctools.files import Path
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.output import deliver
 from mrctools.formats.source import Progress
-from mrctools.schema import ANNOTATED, OFFSET, Answer, Record
-from mrctools.spans import derive_evidence, locate
+from mrctools.schema import ANNOTATED, OFFSET, Answer, Record, Span
+from mrctools.spans import derive_evidence
 
 QUESTION = "question"
 
-# Yields one record for each that it is given, in order, and changes none in place. It may read them all first,
-# as a method that trains must. What it makes of a record with annotated evidence is not used.
-Labeller = Callable[[Iterable[Record]], Iterator[Record]]
+# These sources give no offsets: it was we who placed their spans, with the help of any annotated facts.
+_WITHOUT_OFFSETS = frozenset({"cail2020", "hotpotqa"})
 
-# These sources give no offsets, so their spans were located with the help of the annotated facts.
-_LOCATED_BY_FACTS = frozenset({"cail2020", "hotpotqa"})
+
+class Method(NamedTuple):
+    """A way to label. One that needs a reader is made in the readers layer, and passed to `label`.
+
+    `run` yields one record for each that it is given, in order, and changes none in place. It may read them
+    all first, as a method that trains must. Yielding the very record that it was given counts as keeping it.
+    What it makes of a record with annotated evidence is not used.
+    """
+
+    name: str
+    run: Callable[[Iterable[Record]], Iterator[Record]]
 
 
 def by_offset(records: Iterable[Record]) -> Iterator[Record]:
     """The sentences that each span touches where it stands."""
-    return (_derived(record, OFFSET, lambda _, answer: replace(answer)) for record in records)
+    return (_derived(record, OFFSET, lambda r: [replace(a) for a in r.answers or ()]) for record in records)
 
 
 def by_question(records: Iterable[Record]) -> Iterator[Record]:
     """The same, once each span has moved to the mention that suits the question."""
     from mrctools.prepare.mentions import at_best_mentions
 
-    return (_derived(record, QUESTION, at_best_mentions) for record in records)
+    return (_derived(record, QUESTION, lambda r: at_best_mentions(_unplaced(r))) for record in records)
 
 
-METHODS: dict[str, Labeller] = {QUESTION: by_question, OFFSET: by_offset}
+METHODS = {method.name: method for method in (Method(QUESTION, by_question), Method(OFFSET, by_offset))}
 
 
 class Labelling(Struct):
@@ -61,23 +69,23 @@ def label(
     data: Data,
     output: Path | None = None,
     *,
-    method: str = QUESTION,
+    method: str | Method = QUESTION,
     replace_annotated: bool = False,
     to: str | None = None,
     format: str | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
 ) -> Labelling:
-    """Derive each question's evidence, marked with the method. With no `output`, the result holds the records."""
-    labeller = choose("labelling method", method, METHODS)
+    """Give records evidence, marked with the method. With no `output`, the result holds them."""
+    name, run = choose("labelling method", method, METHODS) if isinstance(method, str) else method
     corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
-    result = Labelling(method)
+    result = Labelling(name)
 
     def labelled() -> Iterator[Record]:
         records = corpus.records()
         given, fed = tee(map(_without_annotation, records) if replace_annotated else records)
         any_answers, annotated = False, 0
-        for before, after in zip(given, labeller(fed), strict=True):
+        for before, after in zip(given, run(fed), strict=True):
             any_answers |= before.answers is not None
             annotated += before.evidence_source == ANNOTATED
             record = before if before.evidence_source == ANNOTATED else after
@@ -95,15 +103,14 @@ def label(
     return replace(result, records=delivery.records, warnings=delivery.warnings + result.warnings)
 
 
-def _derived(record: Record, method: str, place: Callable[[Record, Answer], Answer]) -> Record:
+def _derived(record: Record, method: str, place: Callable[[Record], list[Answer]]) -> Record:
     """The record itself where there is nothing to go on: evidence that it already has is then worth more."""
     main = record.answer
     if main is None or record.evidence_source == ANNOTATED or not (main.spans or main.type == "unanswerable"):
         return record
-    references = record.answers or []
-    if any(answer.lost for answer in references):
+    if any(answer.lost for answer in record.answers or ()):
         return record
-    copy = replace(record, answers=[place(record, answer) for answer in references])
+    copy = replace(record, answers=place(record))
     derive_evidence(copy, method)
     return copy
 
@@ -111,14 +118,22 @@ def _derived(record: Record, method: str, place: Callable[[Record, Answer], Answ
 def _without_annotation(record: Record) -> Record:
     if record.evidence_source != ANNOTATED:
         return record
+    answers = record.answers and [replace(answer, evidence=None) for answer in record.answers]
+    bare = replace(record, answers=answers, evidence=None, evidence_source=None, evidence_confidence=None)
+    return _unplaced(bare)
 
-    def afresh(answer: Answer) -> Answer:
-        placed_by_facts = record.dataset in _LOCATED_BY_FACTS and len(answer.spans) == 1
-        span = locate(record.passages, answer.text) if placed_by_facts else None
-        return replace(answer, spans=[span] if span else answer.spans, evidence=None)
 
-    answers = record.answers and [afresh(answer) for answer in record.answers]
-    return replace(record, answers=answers, evidence=None, evidence_source=None, evidence_confidence=None)
+def _unplaced(record: Record) -> Record:
+    """Puts a span that the source did not place at its first mention, where it says nothing."""
+
+    def at_first_mention(answer: Answer) -> Answer:
+        starts = (passage.text.find(answer.text) for passage in record.passages)
+        spans = [Span(n, start, start + len(answer.text)) for n, start in enumerate(starts) if start >= 0]
+        return replace(answer, spans=spans[:1]) if spans and len(answer.spans) == 1 else answer
+
+    if record.dataset not in _WITHOUT_OFFSETS or not record.answers:
+        return record
+    return replace(record, answers=[at_first_mention(answer) for answer in record.answers])
 
 
 def _count(result: Labelling, before: Record, after: Record) -> None:

@@ -1,38 +1,80 @@
 """Choosing, by the question, which mention of an answer is the one that answers it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
+import numpy as np
 from msgspec.structs import replace
 
-from mrctools.prepare.relevance import relevance
+from mrctools.prepare.relevance import passage_relevance, relevance
 from mrctools.schema import Answer, Record, Span
-from mrctools.spans import on_edge as on_edge
-from mrctools.spans import occurrences, sentence_ends, touched
+from mrctools.spans import occurrences, on_edge, sentence_ends, touched
+from mrctools.text.overlap import Floats
 
 
-def at_best_mentions(record: Record, answer: Answer) -> Answer:
-    """A copy with each span at its best mention. No two spans of one answer come to overlap."""
-    spans = list(answer.spans)
-    for position, span in enumerate(spans):
-        spans[position] = _best_mention(record, span, spans[:position] + spans[position + 1 :])
-    return replace(answer, spans=spans)
+def at_best_mentions(record: Record) -> list[Answer]:
+    """Copies of the references, with each span that stood at the first of several mentions at the best."""
+    references, chooser = record.answers or [], _Chooser(record)
+    choices = {span: chooser.choices(span) for answer in references for span in answer.spans}
+    settled = [span for span, mentions in choices.items() if len(mentions) < 2]
+    placed = []
+    for answer in references:
+        spans = list(answer.spans)
+        for position, span in enumerate(answer.spans):
+            if span not in settled:
+                spans[position] = chooser.best(
+                    choices[span], spans[:position] + spans[position + 1 :], settled
+                )
+        placed.append(replace(answer, spans=spans))
+    return placed
 
 
-def _best_mention(record: Record, span: Span, others: Sequence[Span]) -> Span:
-    passage = record.passages[span.passage]
-    text, length = passage.text, span.end - span.start
-    starts = list(occurrences(text, text[span.start : span.end]))
-    # An offset past the first mention was chosen on purpose.
-    if len(starts) < 2 or span.start != starts[0]:
-        return span
-    odds = relevance(record.question, passage.sentences, record.chinese).tolist()
-    ends = sentence_ends(passage)
+class _Chooser:
+    """One record's mentions. A passage's sentences are scored once, and only if there is a choice to make."""
 
-    def merit(start: int) -> tuple[bool, bool, float]:
-        end = start + length
-        free = not any(o.passage == span.passage and o.start < end and start < o.end for o in others)
-        whole = on_edge(text, start) and on_edge(text, end)
-        return free, whole, max(odds[sentence] for sentence in touched(ends, start, end))
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._texts = [passage.text for passage in record.passages]
+        self._scored: dict[int, tuple[list[int], list[float]]] = {}
 
-    start = max(starts, key=merit)
-    return Span(span.passage, start, start + length)
+    def choices(self, span: Span) -> list[Span]:
+        part = self._texts[span.passage][span.start : span.end]
+        mentions = [
+            Span(number, start, start + len(part))
+            for number, text in enumerate(self._texts)
+            for start in occurrences(text, part)
+        ]
+        # An offset past the first mention was chosen on purpose.
+        return mentions if span in mentions[:1] else [span]
+
+    def best(self, mentions: Sequence[Span], taken: Sequence[Span], settled: Sequence[Span]) -> Span:
+        """In order: clear of the answer's other spans, whole, where another reference is, likeliest."""
+
+        def merit(mention: Span) -> tuple[bool, bool, bool, float]:
+            text = self._texts[mention.passage]
+            whole = on_edge(text, mention.start) and on_edge(text, mention.end)
+            return (
+                not _overlaps(mention, taken),
+                whole,
+                _overlaps(mention, settled),
+                self._log_chance(mention),
+            )
+
+        return max(mentions, key=merit)
+
+    def _log_chance(self, mention: Span) -> float:
+        if mention.passage not in self._scored:
+            passage = self._record.passages[mention.passage]
+            odds = relevance(self._record.question, passage.sentences, self._record.chinese)
+            chances = self._passage_chances[mention.passage] - np.logaddexp(0, -odds)
+            self._scored[mention.passage] = sentence_ends(passage), chances.tolist()
+        ends, scores = self._scored[mention.passage]
+        return max(scores[sentence] for sentence in touched(ends, mention.start, mention.end))
+
+    @cached_property
+    def _passage_chances(self) -> Floats:
+        return passage_relevance(self._record.question, self._record.passages, self._record.chinese)
+
+
+def _overlaps(span: Span, others: Sequence[Span]) -> bool:
+    return any(o.passage == span.passage and o.start < span.end and span.start < o.end for o in others)

@@ -1,4 +1,4 @@
-"""How likely each sentence is to be a question's evidence, by a small network over `signals`.
+"""How likely each sentence and each passage is to be a question's evidence, by a few learned weights.
 
 benchmarks/fit_ranked.py fits the weights.
 """
@@ -10,11 +10,16 @@ from importlib.resources import files
 import msgspec
 import numpy as np
 
+from mrctools.prepare.links import pair_signals
 from mrctools.prepare.signals import signals
+from mrctools.schema import Passage
 from mrctools.text.overlap import Floats
 
 # A convolution over sentences: its kernel [window, inputs, outputs] and its bias [outputs].
 Layer = tuple[Floats, Floats]
+
+# Rounding keeps one machine's last bits from giving another order than another's.
+_DECIMALS = 6
 
 
 class Weights:
@@ -44,11 +49,26 @@ def relevance(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
     return odds
 
 
+def passage_relevance(question: str, passages: Sequence[Passage], chinese: bool) -> Floats:
+    """[passage]: up to a constant, the log chance of being either half of the pair that answers."""
+    odds = np.full(len(passages), -np.inf)
+    present = [number for number, passage in enumerate(passages) if any(passage.sentences)]
+    if len(present) < 2:
+        odds[present] = 0
+        return odds
+    anchors, values = pair_signals(question, [passages[number] for number in present], chinese)
+    scores = values @ weights().pairs
+    scores[range(len(anchors)), anchors] = -np.inf
+    either = np.logaddexp.reduce(scores, axis=0)
+    either[anchors] = np.logaddexp(either[anchors], np.logaddexp.reduce(scores, axis=1))
+    odds[present] = either.round(_DECIMALS)
+    return odds
+
+
 def forward(layers: Sequence[Layer], values: Floats) -> Floats:
     for layer in layers[:-1]:
         values = np.maximum(_convolve(values, *layer), 0)
-    # Rounding keeps one machine's last bits from ordering sentences otherwise than another's.
-    return np.round(_convolve(values, *layers[-1])[:, 0], 6)
+    return np.round(_convolve(values, *layers[-1])[:, 0], _DECIMALS)
 
 
 def _convolve(values: Floats, kernel: Floats, bias: Floats) -> Floats:

@@ -41,15 +41,20 @@ class Reference:
         return self._combine(precisions, len(words))
 
     def smoothed_bleu(self, words: Sequence[str]) -> float:
-        """From 0 to 1, with one added to the counts above unigrams (Lin and Och 2004)."""
+        """From 0 to 1, as sacreBLEU scores a sentence.
+
+        The orders without a match count as half a match, then a quarter, and so on. Those longer than the
+        hypothesis are left out.
+        """
         if self._words.isdisjoint(words):
             return 0.0
-        precisions = [
-            (found + (order > 0)) / (max(len(words) - order, 0) + (order > 0))
-            for order, found in enumerate(self.matches(words))
-        ]
+        precisions, credit = [], 1.0
+        for order, found in enumerate(self.matches(words)[: len(words)]):
+            if not found:
+                credit /= 2
+            precisions.append((found or credit) / (len(words) - order))
         return self._combine(precisions, len(words))
 
     def _combine(self, precisions: list[float], length: int) -> float:
         brevity = exp(min(1 - self._length / length, 0)) if length else 0.0
-        return brevity * float(prod(precisions) ** (1 / ORDERS))
+        return brevity * float(prod(precisions) ** (1 / len(precisions)))

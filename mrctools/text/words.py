@@ -11,7 +11,13 @@ def words(text: str, chinese: bool) -> list[str]:
     if chinese:
         # jieba never joins across punctuation, so a clause can be cut once for all the questions on it.
         return [word for clause in clauses(text) for word in _clause_words(clause)]
-    return [token.text for token in english().tokenizer(text) if not token.is_space]
+    return list(_english_words(text))
+
+
+# Small, since its texts can be whole passages: enough for the trials on one record.
+@lru_cache(maxsize=2**8)
+def _english_words(text: str) -> tuple[str, ...]:
+    return tuple(token.text for token in english().tokenizer(text) if not token.is_space)
 
 
 @lru_cache(maxsize=2**15)

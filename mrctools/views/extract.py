@@ -30,7 +30,9 @@ def tables(result: Extraction) -> list[Table]:
         if meaning
     ]
     if result.lost:
-        notes.append(f"{result.chosen.method} cut away {counted(result.lost, 'answer')}, now marked as lost.")
+        notes.append(
+            f"{result.chosen.method} cuts away {counted(result.lost, 'answer')}, which it marks as lost."
+        )
     title = (
         f"{result.chosen.method} shortened {result.shortened:,} of {counted(result.questions, 'question')}"
     )

@@ -1,7 +1,6 @@
 """Work on a stream of records in batches, on several cores where that pays."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import TypeVar
 
 from mrctools.errors import InputError
@@ -10,7 +9,8 @@ from mrctools.schema import Record
 T = TypeVar("T")
 
 # Records are read a wave at a time, so memory does not grow with the file.
-_WAVE = 3000
+_RECORDS_IN_A_WAVE = 6000
+_CHARACTERS_IN_A_WAVE = 8_000_000
 _BATCHES_IN_A_WAVE = 24
 # A worker takes about a second to start and to load its tokenizer.
 _CHARACTERS_WORTH_WORKERS = 1_500_000
@@ -21,9 +21,8 @@ def in_batches(work: Callable[[list[Record]], T], records: Iterable[Record], job
     """The results in order. With `jobs` None, a large input takes the cores that there are."""
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs is {jobs}. Give 1 or more.")
-    stream = iter(records)
-    while wave := list(islice(stream, _WAVE)):
-        if jobs is None and _is_large(wave):
+    for wave, characters in _waves(records):
+        if jobs is None and len(wave) > 1 and characters >= _CHARACTERS_WORTH_WORKERS:
             from joblib import cpu_count
 
             jobs = min(cpu_count(), _MOST_WORKERS)
@@ -37,6 +36,13 @@ def in_batches(work: Callable[[list[Record]], T], records: Iterable[Record], job
         yield from Parallel(jobs)(delayed(work)(wave[i : i + size]) for i in range(0, len(wave), size))
 
 
-def _is_large(wave: list[Record]) -> bool:
-    characters = sum(len(passage.text) for record in wave for passage in record.passages)
-    return len(wave) > 1 and characters >= _CHARACTERS_WORTH_WORKERS
+def _waves(records: Iterable[Record]) -> Iterator[tuple[list[Record], int]]:
+    wave, characters = [], 0
+    for record in records:
+        wave.append(record)
+        characters += sum(len(passage.text) for passage in record.passages)
+        if len(wave) == _RECORDS_IN_A_WAVE or characters >= _CHARACTERS_IN_A_WAVE:
+            yield wave, characters
+            wave, characters = [], 0
+    if wave:
+        yield wave, characters

@@ -1,12 +1,11 @@
 """How much a record may keep, and how length is counted."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from mrctools.errors import InputError, choose
-from mrctools.schema import Record
+from mrctools.schema import Passage, Record
 from mrctools.text.words import words
 
 UNITS = {"char": "character", "word": "word"}
@@ -21,7 +20,7 @@ class Ruler(NamedTuple):
     chinese: bool
 
     def length(self, text: str) -> int:
-        return len(text) if self.unit == "char" else _word_count(text, self.chinese)
+        return len(text if self.unit == "char" else words(text, self.chinese))
 
     def fits(self, text: str, room: int) -> bool:
         # No text has more words than characters, so a short one need not wait for a tokenizer.
@@ -35,11 +34,6 @@ class Ruler(NamedTuple):
         for word in words(text, self.chinese)[:room]:
             end = text.index(word, end) + len(word)
         return end
-
-
-@lru_cache(maxsize=2**12)
-def _word_count(text: str, chinese: bool) -> int:
-    return len(words(text, chinese))
 
 
 class Budget(Struct, frozen=True):
@@ -61,9 +55,12 @@ class Budget(Struct, frozen=True):
         judgment = record.chinese and not any(passage.paragraphs for passage in record.passages)
         return Ruler(self.unit or ("char" if judgment else "word"), record.chinese)
 
-    def limit(self, record: Record) -> int:
-        if self.max_length is not None:
-            return self.max_length
-        if self.ruler(record).unit == "word":
-            return PAPER_WORDS
-        return max(READER_TOKENS - _SPECIAL_TOKENS - len(record.question), _FEWEST_CHARACTERS)
+    def limit(self, record: Record, passage: Passage) -> int:
+        """The room for the passage's text."""
+        ruler = self.ruler(record)
+        if self.max_length is None and ruler.unit == "char":
+            beside = _SPECIAL_TOKENS + len(record.question) + len(passage.title)
+            return max(READER_TOKENS - beside, _FEWEST_CHARACTERS)
+        # The paper reads a document's title as its start.
+        title = ruler.length(passage.title) if passage.paragraphs else 0
+        return max((self.max_length or PAPER_WORDS) - title, 0)

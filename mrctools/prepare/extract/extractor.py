@@ -9,7 +9,7 @@ from mrctools.schema import Passage, Record
 class Preference(NamedTuple):
     """Sentence numbers, the most wanted first.
 
-    With `truncate`, the first that does not fit is cut short and ends the passage. Without, it is passed over.
+    With `truncate`, the first that does not fit is cut short and ends the passage. Without, it is skipped.
     """
 
     sentences: Sequence[int]
@@ -30,8 +30,10 @@ def best_first(scores: Sequence[float]) -> list[int]:
 
 
 def with_neighbours(scores: Sequence[float]) -> list[float]:
-    """Each score plus half of those beside it: an answer often stands next to the clause that matches."""
-    padded = [0.0, *scores, 0.0]
+    """Each score, plus half of those beside it and a quarter of the next: answers stand near a match."""
+    padded = [0.0, 0.0, *scores, 0.0, 0.0]
+    windows = zip(padded, padded[1:], scores, padded[3:], padded[4:], strict=False)
     return [
-        own + (before + after) / 2 for before, own, after in zip(padded, scores, padded[2:], strict=False)
+        own + (left + right) / 2 + (far_left + far_right) / 4
+        for far_left, left, own, right, far_right in windows
     ]

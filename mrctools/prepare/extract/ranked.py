@@ -3,20 +3,12 @@
 import numpy as np
 
 from mrctools.prepare.extract.extractor import Extractor, Preference, best_first
-from mrctools.prepare.extract.links import pair_signals
-from mrctools.prepare.relevance import relevance, weights
+from mrctools.prepare.relevance import passage_relevance, relevance
 from mrctools.schema import Passage, Record
 
 
 def _passages(record: Record) -> list[int]:
-    """By the chance of being either half of the pair that answers."""
-    numbers = [number for number, passage in enumerate(record.passages) if passage.text]
-    anchors, signals = pair_signals(record.question, [record.passages[n] for n in numbers], record.chinese)
-    scores = signals @ weights().pairs
-    scores[range(len(anchors)), anchors] = -np.inf
-    either = np.logaddexp.reduce(scores, axis=0)
-    either[anchors] = np.logaddexp(either[anchors], np.logaddexp.reduce(scores, axis=1))
-    return [numbers[position] for position in best_first(either.round(6).tolist())]
+    return best_first(passage_relevance(record.question, record.passages, record.chinese).tolist())
 
 
 def _sentences(record: Record, passage: Passage) -> Preference:

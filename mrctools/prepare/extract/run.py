@@ -32,7 +32,7 @@ class Trial(NamedTuple):
 
 
 class Extraction(Struct):
-    """`survival` has the chosen trial and those set beside it. `units` are those that lengths were counted in."""
+    """`survival` has the chosen trial and those set beside it. `units` are the lengths' units."""
 
     chosen: Trial
     survival: dict[Trial, Survival]

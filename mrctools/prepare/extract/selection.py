@@ -23,9 +23,8 @@ class Selector:
         kept = {number for number, passage in enumerate(passages) if any(passage.sentences)}
         if budget.max_passages is not None and len(kept) > budget.max_passages:
             kept = set(islice(filter(kept.__contains__, self._passage_order), budget.max_passages))
-        ruler, limit = budget.ruler(self._record), budget.limit(self._record)
         return [
-            self._shorten(number, ruler, limit) if number in kept else [""] * len(passage.sentences)
+            self._shorten(number, budget) if number in kept else [""] * len(passage.sentences)
             for number, passage in enumerate(passages)
         ]
 
@@ -33,11 +32,9 @@ class Selector:
     def _passage_order(self) -> Sequence[int]:
         return self._extractor.passages(self._record)
 
-    def _shorten(self, number: int, ruler: Ruler, limit: int) -> list[str]:
+    def _shorten(self, number: int, budget: Budget) -> list[str]:
         passage = self._record.passages[number]
-        if passage.paragraphs:
-            # The paper reads a document's title as its start.
-            limit = max(limit - ruler.length(passage.title), 0)
+        ruler, limit = budget.ruler(self._record), budget.limit(self._record, passage)
         if ruler.fits(passage.text, limit):
             return list(passage.sentences)
         if number not in self._preferences:

@@ -1,6 +1,7 @@
 """Which two passages answer a question together: by their words, and by the titles that they mention."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,7 +14,7 @@ _QUALIFIER = re.compile(r"\s*\([^()]*\)$|, .*")
 _COMPARISON = re.compile(r"\b(?:or|both|same|common|between)\b|^(?:are|were|do|did)\b|还是")
 
 
-def pair_signals(question: str, passages: list[Passage], chinese: bool) -> tuple[list[int], Floats]:
+def pair_signals(question: str, passages: Sequence[Passage], chinese: bool) -> tuple[list[int], Floats]:
     """The anchors, and [anchor, passage, signal] for reading the anchor first and that passage second."""
     asked = searchable(question, chinese)
     names = [searchable(_QUALIFIER.sub("", passage.title), chinese) for passage in passages]

@@ -1,0 +1,123 @@
+"""`extract` on files: the command, scoring its output, and the real data sets."""
+
+import json
+
+import pytest
+
+import mrctools
+from mrctools import Fact, Prediction
+from mrctools.prepare.extract.registry import EXTRACTORS
+
+CLAUSES = ["经审理查明，", "今日天晴，", "李四到庭，", "双方相识多年，", "别无争议。", "张三借款五千元。"]
+QUESTIONS = [
+    ("张三借款多少元？", "五千元", [5]),
+    ("张三向谁借款？", "李四", [2, 5]),
+    ("张三是否借款？", "yes", [5]),
+]
+
+
+@pytest.fixture
+def cases(save):
+    context = [[CLAUSES[0], CLAUSES]]
+    items = [
+        {"_id": n, "context": context, "question": question, "answer": answer}
+        | {"supporting_facts": [[CLAUSES[0], number] for number in facts]}
+        for n, (question, answer, facts) in enumerate(QUESTIONS)
+    ]
+    return save("cases.json", items)
+
+
+def test_the_command_reports_survival_beside_lead(cli, cases):
+    arguments = ("extract", cases, "-o", "short.jsonl", "--max-length", 8)
+    report = json.loads(cli(*arguments, "--json").stdout)
+    assert (report["method"], report["unit"], report["shortened"], report["lost"]) == ("bleu4", "char", 3, 1)
+    assert [(row["method"], row["answers"]["percent"]) for row in report["survival"]] == [
+        ("bleu4", 50),
+        ("lead", 0),
+    ]
+    assert [record.answer.lost for record in mrctools.load("short.jsonl")] == [False, True, False]
+    assert "cuts away 1 answer" in cli(*arguments).stdout
+
+
+def test_only_a_comparison_needs_no_output(cli, cases):
+    assert "-o" in cli("extract", cases, code=2).stderr
+    table = cli("extract", cases, "--compare").stdout
+    assert all(table.count(f" {method} ") >= 4 for method in EXTRACTORS)
+
+
+def test_the_input_is_not_overwritten(cli, cases):
+    before = cases.read_bytes()
+    cli("extract", cases, "-o", cases, code=2)
+    assert cases.read_bytes() == before
+
+
+def test_a_format_that_cannot_mark_lost_answers_is_named(cli, cases):
+    result = cli("extract", cases, "-o", "short.json", "--to", "cail2020", "--max-length", 8)
+    assert "cannot mark a lost answer" in result.stderr
+
+
+def test_several_processes_write_the_same_bytes(cli, cases, tmp_path):
+    for jobs in (1, 2):
+        cli("extract", cases, "-o", f"{jobs}.jsonl", "--method", "ranked", "--max-length", 14, "--jobs", jobs)
+    assert (tmp_path / "1.jsonl").read_bytes() == (tmp_path / "2.jsonl").read_bytes()
+
+
+def test_the_order_holds_across_waves(cases, monkeypatch):
+    whole = mrctools.extract(cases, max_length=8)
+    monkeypatch.setattr("mrctools.prepare.extract.batches._RECORDS_IN_A_WAVE", 2)
+    in_waves = mrctools.extract(cases, max_length=8)
+    assert (in_waves.records, in_waves.to_dict()) == (whole.records, whole.to_dict())
+
+
+def predictions_on(records):
+    """What a reader might say: each record's longest remaining sentence."""
+    predictions = []
+    for record in records:
+        places = [
+            (s, Fact(p.title, i, n)) for n, p in enumerate(record.passages) for i, s in enumerate(p.sentences)
+        ]
+        sentence, fact = max(places, key=lambda place: len(place[0]))
+        predictions.append(Prediction(record.id, sentence, [fact]))
+    return predictions
+
+
+def assert_scores_alike(source, short, **settings):
+    mrctools.extract(source, short, jobs=1, **settings)
+    predictions = predictions_on(mrctools.load(short))
+    original, extracted = (mrctools.score(predictions, gold).to_dict() for gold in (source, short))
+    assert original["metrics"]["joint_f1"] > 0
+    assert extracted["metrics"] == original["metrics"]
+    assert extracted["intervals"] == original["intervals"]
+
+
+@pytest.mark.parametrize("layout", ["cail2020", "cjrc"])
+def test_predictions_score_the_same_against_either_gold(cases, tmp_path, layout):
+    mrctools.convert(cases, tmp_path / "gold.json", to=layout)
+    assert_scores_alike(tmp_path / "gold.json", tmp_path / "short.jsonl", max_length=8)
+
+
+@pytest.mark.parametrize("name", ["cjrc/dev.json", "cail2020/train.json", "hotpotqa/distractor.json"])
+def test_real_predictions_score_the_same_against_either_gold(data, tmp_path, name):
+    settings = {"method": "lead", "max_length": 256, "unit": "char", "max_passages": 4}
+    assert_scores_alike(data / name, tmp_path / "short.jsonl", **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "budget", "measure", "floor"),
+    [
+        ("cjrc/dev.json", {"max_length": 256}, "answers", 92),
+        ("cail2020/train.json", {"max_length": 256}, "evidence", 85),
+        ("hotpotqa/distractor.json", {"max_passages": 4}, "evidence_passages", 92),
+    ],
+)
+def test_ranked_keeps_the_most_and_bleu4_more_than_lead_on_unseen_questions(
+    data, name, budget, measure, floor
+):
+    test = mrctools.split(data / name).parts["test"].records
+    kept = {
+        row["method"]: row[measure]["percent"]
+        for method in ("bleu4", "ranked")
+        for row in mrctools.extract(test, method=method, jobs=1, **budget).to_dict()["survival"]
+    }
+    assert kept["lead"] < kept["bleu4"] < kept["ranked"]
+    assert kept["ranked"] >= floor
