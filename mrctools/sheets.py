@@ -52,7 +52,9 @@ def read_xlsx(content: bytes, name: str, is_header: IsHeader) -> Sheet | None:
     from openpyxl import load_workbook
 
     try:
-        too_big = sum(entry.file_size for entry in ZipFile(io.BytesIO(content)).infolist()) > MAX_UNPACKED // 4
+        too_big = (
+            sum(entry.file_size for entry in ZipFile(io.BytesIO(content)).infolist()) > MAX_UNPACKED // 4
+        )
         book = None if too_big else load_workbook(io.BytesIO(content), data_only=True)
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
         raise InputError(f"{name}: is not a readable xlsx file ({error}). Unpack or save it again.") from None
@@ -60,7 +62,9 @@ def read_xlsx(content: bytes, name: str, is_header: IsHeader) -> Sheet | None:
         raise InputError(f"{name}: unpacks to more than 512 MiB, the limit. Save it as CSV.")
     found = {page.title: sheet for page in book.worksheets if (sheet := _read_page(page, name, is_header))}
     if len(found) > 1:
-        raise InputError(f"{name}: the sheets {', '.join(found)} all hold data. Save each as a file of its own.")
+        raise InputError(
+            f"{name}: the sheets {', '.join(found)} all hold data. Save each as a file of its own."
+        )
     return next(iter(found.values()), None)
 
 
@@ -78,7 +82,11 @@ def _read_page(page: Any, name: str, is_header: IsHeader) -> Sheet | None:
     sheet = _sheet(rows, name, is_header)
     for number in sheet.numbers:
         for column, cell in zip(header, cells[number - 1], strict=True):
-            if cell.value is not None and cell.data_type != "s" and not re.fullmatch("General|0+|@", cell.number_format):
+            if (
+                cell.value is not None
+                and cell.data_type != "s"
+                and not re.fullmatch("General|0+|@", cell.number_format)
+            ):
                 sheet.reformatted.setdefault(column.strip(), cell.coordinate)
     return sheet
 
@@ -122,6 +130,12 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
     return buffer.getvalue()
 
 
+def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
+    text = csv_text(rows)
+    # Excel reads anything but ASCII only after a byte-order mark.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
 def xlsx_bytes(rows: Iterable[Sequence[str]], name: str) -> bytes:
     from datetime import datetime
     from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -132,7 +146,9 @@ def xlsx_bytes(rows: Iterable[Sequence[str]], name: str) -> bytes:
     book = Workbook()
     for number, row in enumerate(rows, 1):
         for column, text in enumerate(row, 1):
-            stored = re.sub(r"[\0-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)", lambda m: f"_x{ord(m[0]):04X}_", text)
+            stored = re.sub(
+                r"[\0-\x08\x0b-\x1f]|_(?=x[0-9A-Fa-f]{4}_)", lambda m: f"_x{ord(m[0]):04X}_", text
+            )
             if len(stored) > _MAX_XLSX_CELL:
                 raise InputError(f"{name}: row {number} has a text too long for an xlsx cell. Write CSV.")
             book.active.cell(number, column, stored).data_type = "s"

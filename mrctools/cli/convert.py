@@ -8,7 +8,9 @@ from mrctools.cli import options
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", required=True, type=options.PATH, help="File to write.")
-@click.option("--to", metavar="FORMAT", help="Format to write.  [default: mrc; for .csv, .xlsx and .parquet, theirs]")
+@click.option(
+    "--to", metavar="FORMAT", help="Format to write.  [default: mrc; for .csv, .xlsx and .parquet, theirs]"
+)
 @options.reading
 @options.printing
 def command(inputs: tuple[str, ...], output: str, as_json: bool, style: str, **settings: Any) -> None:

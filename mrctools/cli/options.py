@@ -1,6 +1,6 @@
 """Options and output that commands share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import click
@@ -32,9 +32,13 @@ def reading(command: Command) -> Command:
 
 def printing(command: Command) -> Command:
     """Adds `as_json` and `style`, for `report`."""
-    command = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead.")(command)
+    command = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead.")(
+        command
+    )
     styles = click.Choice(["table", "markdown", "latex", "csv"])
-    return click.option("--format", "style", type=styles, default="table", help="How to print tables.")(command)
+    return click.option("--format", "style", type=styles, default="table", help="How to print tables.")(
+        command
+    )
 
 
 confidence = click.option(
@@ -44,6 +48,9 @@ rules = click.option("--rules", metavar="NAME", help="Score by this rule set.  [
 only_predicted = click.option(
     "--only-predicted", is_flag=True, help="Score only the questions that have a prediction."
 )
+per_question = click.option(
+    "--per-question", type=PATH, metavar="FILE", help="Write each question's scores: .csv, or JSON Lines."
+)
 
 
 def cleaning(command: Command) -> Command:
@@ -52,7 +59,9 @@ def cleaning(command: Command) -> Command:
         command = click.option(
             f"--{field}-field", metavar="NAME", help=f"Field of a prediction line that holds its {field}."
         )(command)
-    return click.option("--clean", is_flag=True, help="Tidy a language model's answers first.")(command)
+    return click.option(
+        "--clean", is_flag=True, default=False, help="Tidy a language model's answers first."
+    )(command)
 
 
 def warn(messages: Iterable[str]) -> None:
@@ -69,3 +78,19 @@ def report(result: Result, tables: "Callable[[], Iterable[Table]]", as_json: boo
 
     click.echo(pretty_json(result.to_dict()).decode() if as_json else render(tables(), style), nl=False)
     warn(result.warnings)
+
+
+def write_all(contents: "Mapping[str | None, Callable[[], bytes]]", inputs: Iterable[object]) -> None:
+    """Side outputs by path, for those that were asked for: all of them, or none."""
+    from contextlib import ExitStack
+
+    from mrctools.files import atomic, refuse_overwrite
+
+    inputs = list(inputs)
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            if path is not None:
+                refuse_overwrite(path, inputs)
+                file = stack.enter_context(atomic(path))
+                file.write(content())
+                file.flush()

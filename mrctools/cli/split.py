@@ -7,10 +7,14 @@ from mrctools.cli import options
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=options.PATH)
-@click.option("-o", "--output", required=True, type=options.PATH, help="Folder for the parts and manifest.json.")
+@click.option(
+    "-o", "--output", required=True, type=options.PATH, help="Folder for the parts and manifest.json."
+)
 @click.option("--ratio", default="6:2:2", show_default=True, help="train:dev:test, or train:test.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Another seed gives other members.")
-@click.option("--group-by", metavar="FIELD", multiple=True, help="Also keep equal values of this field together.")
+@click.option(
+    "--group-by", metavar="FIELD", multiple=True, help="Also keep equal values of this field together."
+)
 @click.option("--to", metavar="FORMAT", help="Format of the parts.  [default: mrc]")
 @options.reading
 @options.printing

@@ -55,7 +55,9 @@ class Target(Struct):
             self.file.writelines(encode(item) + b"\n" for item in items)
             return
         self.file.write(b"[")
-        self.file.writelines((b",\n" if number else b"\n") + encode(item) for number, item in enumerate(items))
+        self.file.writelines(
+            (b",\n" if number else b"\n") + encode(item) for number, item in enumerate(items)
+        )
         self.file.write(b"\n]\n")
 
 
@@ -108,7 +110,9 @@ def set_facts(
 
     if evidence is not None:
         question.facts, question.evidence_source = keys(evidence), source or ANNOTATED
-        if question.evidence_source != ANNOTATED and by_reference[question.main : question.main + 1] == [evidence]:
+        if question.evidence_source != ANNOTATED and by_reference[question.main : question.main + 1] == [
+            evidence
+        ]:
             question.reference_facts = [keys(facts) for facts in by_reference]
 
 
@@ -132,7 +136,9 @@ def passage_of(title: str, text: str, chinese: bool, deep: bool) -> Passage:
     return Passage(title, _cut(text, chinese).copy() if deep else [text])
 
 
-def place(source: Source, id: str, text: str, parts: Sequence[tuple[str, int]], passage: int = 0) -> list[Span]:
+def place(
+    source: Source, id: str, text: str, parts: Sequence[tuple[str, int]], passage: int = 0
+) -> list[Span]:
     """Spans for an answer's (text, offset) parts, checked against the text. None if a part is not in it."""
     spans = []
     for part, given in parts:
@@ -195,4 +201,6 @@ def id_text(id: str | int | None) -> str:
 
 def source_id(record: Record, extra: Mapping[str, Any]) -> str | int:
     """The id with the type that it had in its source."""
-    return int(record.id) if extra.get("integer_id") and record.id.removeprefix("-").isdecimal() else record.id
+    return (
+        int(record.id) if extra.get("integer_id") and record.id.removeprefix("-").isdecimal() else record.id
+    )

@@ -33,7 +33,13 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
         truth = item.label if item.answer is None else item.answer
         id_field, id = ("id", item.id) if item.idx is None else ("idx", item.idx)
         answers = None if truth in (None, -1) else [Answer("yes", "yes") if truth else Answer("no", "no")]
-        held = ["question", "passage", id_field, *(["title"] if item.title else ()), *(["answer"] if answers else ())]
+        held = [
+            "question",
+            "passage",
+            id_field,
+            *(["title"] if item.title else ()),
+            *(["answer"] if answers else ()),
+        ]
         yield Record(
             id=base.id_text(id),
             dataset="boolq",
@@ -60,14 +66,18 @@ def _item(record: Record, position: int, target: Target) -> dict[str, Any]:
         item[extra.get("id_field", "idx")] = base.source_id(record, extra)
     if answer := record.answer:
         if answer.type not in ("yes", "no"):
-            raise InputError(f"{target.name}: question {record.id} is not yes/no, as BoolQ needs. Change --to.")
+            raise InputError(
+                f"{target.name}: question {record.id} is not yes/no, as BoolQ needs. Change --to."
+            )
         truth = answer.type == "yes"
         item |= {"label": type(fields["label"])(truth)} if "label" in fields else {"answer": truth}
     return item | base.without(fields, *item)
 
 
 def _write(records: Iterable[Record], target: Target) -> None:
-    target.write_items((_item(record, position, target) for position, record in enumerate(records)), lines=True)
+    target.write_items(
+        (_item(record, position, target) for position, record in enumerate(records)), lines=True
+    )
 
 
 BOOLQ = Format(
@@ -76,7 +86,9 @@ BOOLQ = Format(
     read=_read,
     write=_write,
     rules=("accuracy",),
-    lacks=frozenset({"evidence", "references", "passages", "candidates", "domain", "type and level", "own slices"}),
+    lacks=frozenset(
+        {"evidence", "references", "passages", "candidates", "domain", "type and level", "own slices"}
+    ),
     layout="mapping",
     spelling={"yes": "yes", "no": "no", "unanswerable": ""},
     suffix=".jsonl",

@@ -84,11 +84,18 @@ def _has_shape(source: Source) -> bool:
         return False
     if first.get("context") is not None:
         return not isinstance(first["context"], str)
-    return bool(first.keys() & {"_id", "supporting_facts"}) or first.keys() <= {"id", "question", "answer", *_SLICES}
+    return bool(first.keys() & {"_id", "supporting_facts"}) or first.keys() <= {
+        "id",
+        "question",
+        "answer",
+        *_SLICES,
+    }
 
 
 def _is_cail2020(source: Source) -> bool:
-    return _has_shape(source) and base.mostly_chinese(source, [item.question for item in source.skim(_Skimmed)])
+    return _has_shape(source) and base.mostly_chinese(
+        source, [item.question for item in source.skim(_Skimmed)]
+    )
 
 
 def _all_blank(items: list[_Skimmed]) -> bool:
@@ -108,12 +115,16 @@ def _skim(name: str, source: Source) -> list[Question]:
         values = (item.domain, item.type, item.level)
         key = repr(values)
         if key not in slices:
-            slices[key] = tuple((n, v) for n, v in zip(_SLICES, values, strict=True) if v and isinstance(v, str))
+            slices[key] = tuple(
+                (n, v) for n, v in zip(_SLICES, values, strict=True) if v and isinstance(v, str)
+            )
         question = Question(
             base.id_text(item.given_id),
             name,
             name,
-            item.checksum if len(item.context) > _NO_TEXT or _passages(source, item) else f"{source.name}/{position}",
+            item.checksum
+            if len(item.context) > _NO_TEXT or _passages(source, item)
+            else f"{source.name}/{position}",
             None if answer is None else [answer],
             0,
             "" if answer is None else types.get(answer.lower(), "span"),
@@ -136,7 +147,11 @@ def _passages(source: Source, item: _Skimmed) -> list[Passage]:
 
 def _passages_of(item: _Item) -> list[Passage]:
     context = item.context or ()
-    pairs = zip(context.title, context.sentences, strict=True) if isinstance(context, _ContextColumns) else context
+    pairs = (
+        zip(context.title, context.sentences, strict=True)
+        if isinstance(context, _ContextColumns)
+        else context
+    )
     return [Passage(title, sentences) for title, sentences in pairs]
 
 
@@ -197,19 +212,31 @@ def _item(format: Format, record: Record, target: Target) -> dict[str, Any]:
         titles = _titles(record.passages)
     texts = [passage.sentences for passage in record.passages]
     plain_id = columns or (extra.get("plain_id") and not extra.get("columns"))
-    item: dict[str, Any] = {"id" if plain_id else "_id": base.source_id(record, extra), "question": record.question}
+    item: dict[str, Any] = {
+        "id" if plain_id else "_id": base.source_id(record, extra),
+        "question": record.question,
+    }
     if record.passages or "context" not in extra.get("absent", ()):
-        item["context"] = {"title": titles, "sentences": texts} if columns else list(zip(titles, texts, strict=True))
+        item["context"] = (
+            {"title": titles, "sentences": texts} if columns else list(zip(titles, texts, strict=True))
+        )
     if answer := record.answer:
         item["answer"] = base.spelled(answer, record, format)
         if record.evidence is not None or "supporting_facts" not in extra.get("absent", ()):
-            facts = [(f.title if f.passage is None else titles[f.passage], f.sentence) for f in record.evidence or ()]
+            facts = [
+                (f.title if f.passage is None else titles[f.passage], f.sentence)
+                for f in record.evidence or ()
+            ]
             item["supporting_facts"] = (
-                {"title": [title for title, _ in facts], "sent_id": [index for _, index in facts]} if columns else facts
+                {"title": [title for title, _ in facts], "sent_id": [index for _, index in facts]}
+                if columns
+                else facts
             )
             if record.evidence is None:
                 item["evidence_source"] = _NOT_KNOWN
-                target.losses["unknown evidence, which is written as no facts and which other tools read as none"] += 1
+                target.losses[
+                    "unknown evidence, which is written as no facts and which other tools read as none"
+                ] += 1
             elif record.evidence_source not in (None, ANNOTATED):
                 item["evidence_source"] = record.evidence_source
     item |= base.slice_values(record, _SLICES)

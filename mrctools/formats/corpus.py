@@ -92,7 +92,9 @@ class Corpus:
             for stem, source in zip(stems, self.sources, strict=True)
         ]
         copies = [names[:number].count(name) for number, name in enumerate(names)]
-        return [f"{name}-{copy + 1}/" if copy else f"{name}/" for name, copy in zip(names, copies, strict=True)]
+        return [
+            f"{name}-{copy + 1}/" if copy else f"{name}/" for name, copy in zip(names, copies, strict=True)
+        ]
 
     def _identified(self, source: Source, items: Iterable[Item], prefix: str) -> Iterator[Item]:
         """Numbers a file that has no ids, refuses duplicates, and adds the pooling prefix."""
@@ -110,7 +112,9 @@ class Corpus:
             if seen.setdefault(item.id, position) != position:
                 if not self._allow_duplicates:
                     places = f"{_place(source, seen[item.id])} and {_place(source, position)}"
-                    raise source.error(f"duplicate id {item.id!r}, in {places}. Give each question its own id.")
+                    raise source.error(
+                        f"duplicate id {item.id!r}, in {places}. Give each question its own id."
+                    )
                 source.note("duplicate-id", item.id)
             if prefix:
                 item.id, item.source_id = prefix + item.id, item.source_id or item.id
@@ -128,7 +132,9 @@ class Corpus:
             if FINDINGS[code].handling
         ]
         if self._renamed:
-            messages.append("The inputs share ids, so each id is now <file stem>/<id>; source_id keeps the original.")
+            messages.append(
+                "The inputs share ids, so each id is now <file stem>/<id>; source_id keeps the original."
+            )
         return messages
 
 

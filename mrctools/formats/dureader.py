@@ -61,7 +61,9 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
 def _item(record: Record) -> dict[str, Any]:
     extra = base.unpack(record, "dureader")
     documents = []
-    for passage, fields in zip(record.passages, chain(extra.get("documents", ()), iter(dict, None)), strict=False):
+    for passage, fields in zip(
+        record.passages, chain(extra.get("documents", ()), iter(dict, None)), strict=False
+    ):
         starts = passage.paragraphs or [0][: len(passage.sentences)]
         paragraphs = ["".join(passage.sentences[a:b]) for a, b in pairwise([*starts, len(passage.sentences)])]
         documents.append({"title": passage.title, "paragraphs": paragraphs} | fields)

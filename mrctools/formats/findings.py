@@ -12,7 +12,9 @@ class Kind(Struct, frozen=True):
 
 
 FINDINGS = {
-    "duplicate-id": Kind("ids that an earlier question has too", "Give each question its own id.", error=True),
+    "duplicate-id": Kind(
+        "ids that an earlier question has too", "Give each question its own id.", error=True
+    ),
     "wrong-offset": Kind(
         "offsets that do not point at their answer",
         "`convert` moves each to the nearest occurrence.",
@@ -42,10 +44,16 @@ FINDINGS = {
     "blank-answer": Kind(
         "blank answer cells", "Write unknown or 无法回答 to make it plain.", handling="read as unanswerable"
     ),
-    "no-id": Kind("questions without an id", "Add ids, so that order stops mattering.", handling="numbered from 0"),
-    "no-questions": Kind("passages without a question", "Add a question or remove them.", handling="left out"),
+    "no-id": Kind(
+        "questions without an id", "Add ids, so that order stops mattering.", handling="numbered from 0"
+    ),
+    "no-questions": Kind(
+        "passages without a question", "Add a question or remove them.", handling="left out"
+    ),
     "references-disagree": Kind("questions whose references differ in type", "The commonest type is used."),
-    "impossible-flag": Kind("questions where is_impossible contradicts the references", "The references decide."),
+    "impossible-flag": Kind(
+        "questions where is_impossible contradicts the references", "The references decide."
+    ),
     "repeated-fact": Kind("questions that list a fact twice", "Facts are scored as a set."),
     "answer-outside-evidence": Kind("spans that lie outside their evidence", "Check the evidence."),
     "empty-question": Kind("questions with no text", "Write the question or remove the record.", error=True),
@@ -53,6 +61,8 @@ FINDINGS = {
         "questions whose context is in an earlier file too", "Split with `mrctools split`.", error=True
     ),
     "near-duplicate": Kind(
-        "questions whose context nearly repeats one in an earlier file", "Split with `mrctools split`.", error=True
+        "questions whose context nearly repeats one in an earlier file",
+        "Split with `mrctools split`.",
+        error=True,
     ),
 }

@@ -27,7 +27,10 @@ class _Skimmed(Struct, gc=False):
 
 
 def _recognise(source: Source) -> bool:
-    if not {"version", "rules", "id"} <= source.first.keys() and not {"passages", "rules"} <= source.first.keys():
+    if (
+        not {"version", "rules", "id"} <= source.first.keys()
+        and not {"passages", "rules"} <= source.first.keys()
+    ):
         return False
     _check_version(source, source.first.get("version", VERSION))
     return True
@@ -35,7 +38,9 @@ def _recognise(source: Source) -> bool:
 
 def _check_version(source: Source, version: object) -> None:
     if version != VERSION:
-        raise source.error(f"has records of version {version}, and this mrctools reads {VERSION}. Upgrade mrctools.")
+        raise source.error(
+            f"has records of version {version}, and this mrctools reads {VERSION}. Upgrade mrctools."
+        )
 
 
 def _read(source: Source, deep: bool) -> Iterator[Record]:
@@ -60,7 +65,9 @@ def _verify(source: Source, record: Record) -> None:
         if fact.passage is not None and not (
             fact.passage < len(passages) and 0 <= fact.sentence < len(passages[fact.passage].sentences)
         ):
-            raise source.error(f"question {record.id}: a fact names no sentence of it. Set its passage to null.")
+            raise source.error(
+                f"question {record.id}: a fact names no sentence of it. Set its passage to null."
+            )
     try:
         msgspec.json.decode(record.extra, type=dict[str, Raw])
     except msgspec.DecodeError:
@@ -88,7 +95,9 @@ def _skim(source: Source) -> list[Question]:
             source_id=item.source_id,
         )
         set_facts(question, item.evidence, item.evidence_source, [answer.evidence for answer in answers])
-        if not any(fact.title for facts in [item.evidence, *(a.evidence for a in answers)] for fact in facts or ()):
+        if not any(
+            fact.title for facts in [item.evidence, *(a.evidence for a in answers)] for fact in facts or ()
+        ):
             with source.decoding():
                 question.by_index = len(msgspec.json.decode(item.passages, type=list[Raw])) == 1
         questions.append(question)

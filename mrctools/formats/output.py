@@ -23,9 +23,15 @@ def _has_slice(record: Record, *names: str) -> bool:
 
 # What a format may lack: how a user is told, and whether a record has it.
 FEATURES: dict[str, tuple[str, Callable[[Record], object]]] = {
-    "references": ("more than one reference; the first of the question's type is kept", lambda r: len(r.answers or ()) > 1),
+    "references": (
+        "more than one reference; the first of the question's type is kept",
+        lambda r: len(r.answers or ()) > 1,
+    ),
     "offsets": ("answer offsets", lambda r: r.answer and r.answer.spans and r.evidence_source != "annotated"),
-    "parts": ("answers of several spans; their texts are joined", lambda r: r.answer and len(r.answer.spans) > 1),
+    "parts": (
+        "answers of several spans; their texts are joined",
+        lambda r: r.answer and len(r.answer.spans) > 1,
+    ),
     "types": ("answer types", lambda r: r.answer and r.answer.type in ("yes", "no", "unanswerable")),
     "evidence": ("evidence", lambda r: r.evidence and r.evidence_source != OFFSET),
     "passages": ("several passages; they are joined into one", lambda r: len(r.passages) > 1),
@@ -33,7 +39,10 @@ FEATURES: dict[str, tuple[str, Callable[[Record], object]]] = {
     "candidates": ("candidates", lambda r: r.candidates),
     "domain": ("the domain", lambda r: _has_slice(r, "domain")),
     "type and level": ("the type and level", lambda r: _has_slice(r, "type", "level")),
-    "own slices": ("your own columns", lambda r: {piece.name for piece in r.slices} - {"domain", "type", "level"}),
+    "own slices": (
+        "your own columns",
+        lambda r: {piece.name for piece in r.slices} - {"domain", "type", "level"},
+    ),
 }
 
 
@@ -67,7 +76,9 @@ def write_records(records: Iterable[Record], file: IO[bytes], name: str, format:
             yield record
 
     format.write(watched(), target)
-    warnings = [f"{format.name} cannot hold {what} ({counted(n, 'question')})." for what, n in target.losses.items()]
+    warnings = [
+        f"{format.name} cannot hold {what} ({counted(n, 'question')})." for what, n in target.losses.items()
+    ]
     if format.rules and (len(rules) > 1 or not rules.keys() <= set(format.rules)):
         warnings.append(
             f"The rules change from {' and '.join(rules)} to those of {format.name}, so scores against {name} "
@@ -76,7 +87,9 @@ def write_records(records: Iterable[Record], file: IO[bytes], name: str, format:
     return Delivery(rules.total(), warnings, [])
 
 
-def deliver(records: Iterable[Record], output: Path | None, corpus: Corpus, to: str | None = None) -> Delivery:
+def deliver(
+    records: Iterable[Record], output: Path | None, corpus: Corpus, to: str | None = None
+) -> Delivery:
     """Write records that come from `corpus`, or with no output keep them. The warnings include the corpus's."""
     format = output_format(to, output or "")
     if output is None:

@@ -19,7 +19,9 @@ from mrctools.schema import Fact, Prediction, Record
 from mrctools.spans import span_text
 
 _DATA_FIELDS = {"context", "passages", "paragraphs", "documents", "supports", "passage", "_id"}
-_SWAPPED = "holds questions, not predictions. Are the arguments swapped? Predictions come first: PRED, then GOLD."
+_SWAPPED = (
+    "holds questions, not predictions. Are the arguments swapped? Predictions come first: PRED, then GOLD."
+)
 
 
 class Predicted(Struct):
@@ -32,7 +34,11 @@ class Predicted(Struct):
 
 
 def read_predictions(
-    given: object, *, encoding: str | None = None, id_field: str | None = None, answer_field: str | None = None
+    given: object,
+    *,
+    encoding: str | None = None,
+    id_field: str | None = None,
+    answer_field: str | None = None,
 ) -> Predicted:
     def is_sheet_header(names: Sequence[str]) -> bool:
         return is_header(names) or any(field in names for field in (id_field, answer_field))
@@ -99,7 +105,9 @@ def _text(source: Source, id: str, answer: object) -> str:
     if isinstance(answer, list) and all(isinstance(part, str) for part in answer):
         return "".join(answer)
     shown = json.dumps(answer, ensure_ascii=False)[:40]
-    raise source.error(f'the answer for id {id!r} is {shown}, not text. Write it as text, or "" for no answer.')
+    raise source.error(
+        f'the answer for id {id!r} is {shown}, not text. Write it as text, or "" for no answer.'
+    )
 
 
 def _texts(source: Source, answers: dict[str, Any]) -> dict[str, str]:
@@ -112,14 +120,18 @@ def _facts(source: Source, id: str, facts: object) -> frozenset[FactKey]:
     try:
         listed = msgspec.convert(facts, list[FactKey | Fact])
     except msgspec.ValidationError as error:
-        raise source.error(f"the evidence for id {id!r} is wrong: {error}. Write [[title, index], ...].") from None
+        raise source.error(
+            f"the evidence for id {id!r} is wrong: {error}. Write [[title, index], ...]."
+        ) from None
     return frozenset((fact.title, fact.sentence) if isinstance(fact, Fact) else fact for fact in listed)
 
 
 def _read_answer_sp(source: Source, whole: dict[str, Any]) -> Predicted:
     answers, facts = whole.get("answer", {}), whole.get("sp")
     if not isinstance(answers, dict) or not isinstance(facts, dict | None):
-        raise source.error("`answer` and `sp` must each map ids to predictions. Correct the one that does not.")
+        raise source.error(
+            "`answer` and `sp` must each map ids to predictions. Correct the one that does not."
+        )
     predicted = Predicted(source.name, "answer-sp", _texts(source, answers))
     if facts is not None:
         try:
@@ -133,7 +145,11 @@ def _read_rows(
     source: Source, rows: list[dict[str, Any]], is_array: bool, id_field: str | None, answer_field: str | None
 ) -> Predicted:
     first = rows[0] if rows else {}
-    if not answer_field and first.keys() & _DATA_FIELDS and first.keys() & {"question", "query", "paragraphs"}:
+    if (
+        not answer_field
+        and first.keys() & _DATA_FIELDS
+        and first.keys() & {"question", "query", "paragraphs"}
+    ):
         raise source.error(_SWAPPED)
     dureader = not answer_field and "answers" in first and "answer" not in first
     columns = columns_of(first)
@@ -144,7 +160,9 @@ def _read_rows(
     for position, row in enumerate(rows):
         for field, option in ((id_field, "--id-field"), (answer_field, "--answer-field")):
             if field not in row:
-                raise source.error(f"{source.place(position)} has no {field!r}; name the field with {option}. {suggest(field, row)}")
+                raise source.error(
+                    f"{source.place(position)} has no {field!r}; name the field with {option}. {suggest(field, row)}"
+                )
         id, answer = str(row[id_field]), row[answer_field]
         if dureader and isinstance(answer, list):
             answer = answer[0] if answer else ""
@@ -158,7 +176,12 @@ def _read_rows(
                 raise _twice(source, id)
     layout = "dureader" if dureader else "lines"
     # Our own predictions always have the field `evidence`, so they are never taken for an official file.
-    if is_array and not source.sheet and (id_field, answer_field) == ("id", "answer") and "evidence" not in first:
+    if (
+        is_array
+        and not source.sheet
+        and (id_field, answer_field) == ("id", "answer")
+        and "evidence" not in first
+    ):
         layout = "id-answers" if any(isinstance(row["answer"], list) for row in rows) else "id-answer"
     return Predicted(source.name, layout, answers, evidence or None)
 
@@ -170,7 +193,9 @@ def _read_records(source: Source) -> Predicted:
         if question.id in answers:
             raise _twice(source, question.id)
         if question.references:
-            answers[question.id] = "" if question.type == "unanswerable" else question.references[question.main]
+            answers[question.id] = (
+                "" if question.type == "unanswerable" else question.references[question.main]
+            )
         if question.facts is not None:
             evidence[question.id] = frozenset(question.facts)
     return _nonempty(source, Predicted(source.name, "records", answers, evidence or None))
@@ -180,7 +205,11 @@ Pairs = list[tuple[Prediction, Record]]
 
 
 def _spelled(prediction: Prediction, format: Format) -> str:
-    return format.spelling.get(prediction.answer or "unanswerable", prediction.answer) if prediction.answer in ("yes", "no", "") else prediction.answer
+    return (
+        format.spelling.get(prediction.answer or "unanswerable", prediction.answer)
+        if prediction.answer in ("yes", "no", "")
+        else prediction.answer
+    )
 
 
 def _own_id(record: Record) -> str | int:
@@ -212,7 +241,12 @@ def _write_dureader(pairs: Pairs, format: Format, target: Target) -> None:
     def line(prediction: Prediction, record: Record) -> dict[str, Any]:
         kind = base.slice_values(record, ["type"]).get("type", "")
         blank: dict[str, Any] = {"yesno_answers": [], "entity_answers": [[]]}
-        return {"question_id": _own_id(record), "question_type": kind, "answers": [prediction.answer], **blank}
+        return {
+            "question_id": _own_id(record),
+            "question_type": kind,
+            "answers": [prediction.answer],
+            **blank,
+        }
 
     target.write_items((line(*pair) for pair in pairs), lines=True)
 

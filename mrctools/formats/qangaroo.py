@@ -37,7 +37,9 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
 
 def _item(record: Record, target: Target) -> dict[str, Any]:
     if not record.candidates:
-        raise InputError(f"{target.name}: question {record.id} has no candidates, as qangaroo needs. Change --to.")
+        raise InputError(
+            f"{target.name}: question {record.id} has no candidates, as qangaroo needs. Change --to."
+        )
     extra = base.unpack(record, "qangaroo")
     item = {
         "id": base.source_id(record, extra),
@@ -60,6 +62,8 @@ QANGAROO = Format(
     read=_read,
     write=_write,
     rules=("accuracy",),
-    lacks=frozenset({"evidence", "references", "offsets", "titles", "domain", "type and level", "own slices"}),
+    lacks=frozenset(
+        {"evidence", "references", "offsets", "titles", "domain", "type and level", "own slices"}
+    ),
     layout="mapping",
 )

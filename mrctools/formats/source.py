@@ -28,7 +28,9 @@ _VISIBLE = re.compile(rb"\S")
 class Source:
     """The items of a JSON array, of JSON Lines, of an object's `data`, or the rows of a sheet or a frame."""
 
-    def __init__(self, given: object, encoding: str | None, is_header: Callable[[Sequence[str]], bool]) -> None:
+    def __init__(
+        self, given: object, encoding: str | None, is_header: Callable[[Sequence[str]], bool]
+    ) -> None:
         self.path = os.fspath(given) if isinstance(given, str | os.PathLike) else None
         self.name: str = self.path or "the data in memory"
         self.sheet: Sheet | None = None
@@ -49,9 +51,13 @@ class Source:
         try:
             return msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
         except (AttributeError, TypeError, UnicodeError) as error:
-            raise self.error(f"is not JSON-like ({error}). Pass records, dicts, a Dataset or a DataFrame.") from None
+            raise self.error(
+                f"is not JSON-like ({error}). Pass records, dicts, a Dataset or a DataFrame."
+            ) from None
 
-    def _as_json(self, content: Buffer, encoding: str | None, is_header: Callable[[Sequence[str]], bool]) -> Buffer:
+    def _as_json(
+        self, content: Buffer, encoding: str | None, is_header: Callable[[Sequence[str]], bool]
+    ) -> Buffer:
         if content[:4] == b"PAR1":
             from mrctools.formats.arrow import parquet_rows
 
@@ -210,7 +216,9 @@ class Source:
     def invalid(self, position: int, raw: Raw | bytes, error: Exception) -> InputError:
         found = re.search(rb'"(?:_id|id|question_id)":\s*"?([^",}]{1,60})', raw)
         # In a nested file an item is a document, and the first id in it may not be the faulty question's.
-        named = f" (id {found[1].decode(errors='replace')})" if found and "paragraphs" not in str(error) else ""
+        named = (
+            f" (id {found[1].decode(errors='replace')})" if found and "paragraphs" not in str(error) else ""
+        )
         cause = str(error).replace("Object missing required field", "lacks the field").replace("$.", "")
         return self.error(f"{self.place(position)}{named}: {cause}. Correct or remove that record.")
 

@@ -117,7 +117,9 @@ def _skim(name: str, source: Source) -> list[Question]:
     rules, blind = _survey(name, source, documents)
     questions = []
     for document in documents:
-        slices = (("domain", document.domain),) if document.domain and isinstance(document.domain, str) else ()
+        slices = (
+            (("domain", document.domain),) if document.domain and isinstance(document.domain, str) else ()
+        )
         for paragraph in document.paragraphs:
             context = paragraph.context
             group = context.strip()
@@ -173,18 +175,24 @@ def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
                 yield record
 
 
-def _label(source: Source, record: Record, qa: _Asked, references: list[_Reference], context: str, deep: bool) -> None:
+def _label(
+    source: Source, record: Record, qa: _Asked, references: list[_Reference], context: str, deep: bool
+) -> None:
     record.answers = []
     for reference in references or [_Part("")]:
         text = _text(reference)
         answer = Answer(_type(reference, text, context), text)
         if deep and answer.type == "span":
             parts = [reference] if isinstance(reference, _Part) else reference
-            answer.spans = base.place(source, record.id, context, [(p.text, p.answer_start) for p in parts if p.text])
+            answer.spans = base.place(
+                source, record.id, context, [(p.text, p.answer_start) for p in parts if p.text]
+            )
         record.answers.append(answer)
     if deep:
         derive_evidence(record, OFFSET)
-        if qa.is_impossible is not None and all((a.type == "unanswerable") != qa.impossible for a in record.answers):
+        if qa.is_impossible is not None and all(
+            (a.type == "unanswerable") != qa.impossible for a in record.answers
+        ):
             source.note("impossible-flag", record.id)
 
 

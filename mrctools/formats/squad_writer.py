@@ -37,7 +37,9 @@ def _documents(entries: Iterator[_Entry]) -> Iterator[dict[str, Any]]:
     for (_, document), members in groupby(entries, lambda entry: entry.document):
         paragraphs = groupby(members, lambda entry: entry.paragraph)
         yield document | {
-            "paragraphs": [fields | {"qas": [entry.question for entry in asked]} for (_, fields), asked in paragraphs]
+            "paragraphs": [
+                fields | {"qas": [entry.question for entry in asked]} for (_, fields), asked in paragraphs
+            ]
         }
 
 
@@ -57,7 +59,11 @@ def _entry(record: Record, format: Format) -> _Entry:
     if record.answers is not None:
         question["answers"] = _references(record, format, starts, extra.get("references"))
         unanswerable = all(answer.type == "unanswerable" for answer in record.answers)
-        if unanswerable and len(record.answers) == 1 and ("answers" in fields or record.dataset != format.name):
+        if (
+            unanswerable
+            and len(record.answers) == 1
+            and ("answers" in fields or record.dataset != format.name)
+        ):
             question["answers"] = []
         if record.dataset != format.name and (unanswerable or format.name != "squad"):
             question["is_impossible"] = unanswerable if format.name == "squad" else str(unanswerable).lower()

@@ -11,11 +11,25 @@ from mrctools.formats.base import Format, Target
 from mrctools.formats.source import Source
 from mrctools.schema import ANNOTATED, OFFSET, Answer, AnswerType, Fact, Record, Slice
 from mrctools.spans import derive_evidence, occurrences, sentence_ends, touched
-from mrctools.text.sentences import clauses, is_chinese
+from mrctools.text.sentences import clauses
 
 _HEADERS = {
     "id": ("id", "_id", "qid", "question_id", "编号", "问题编号", "序号"),
-    "context": ("context", "passage", "文书", "判决书", "裁判文书", "文书内容", "上下文", "篇章", "正文", "原文", "案情", "文本", "段落"),
+    "context": (
+        "context",
+        "passage",
+        "文书",
+        "判决书",
+        "裁判文书",
+        "文书内容",
+        "上下文",
+        "篇章",
+        "正文",
+        "原文",
+        "案情",
+        "文本",
+        "段落",
+    ),
     "question": ("question", "问题", "提问"),
     "answer": ("answer", "答案", "回答", "标准答案", "参考答案"),
     "answer_start": ("answer_start", "答案位置", "答案起始位置", "答案起点", "起始位置"),
@@ -32,7 +46,9 @@ _SPELLING = {"yes": "yes", "no": "no", "unanswerable": "unknown"}
 def columns_of(names: Iterable[str]) -> dict[str, str]:
     """Which column plays which role. Of two that could, the one named first in `_HEADERS` does."""
     plain = {re.sub(r"[\s-]+", "_", name.strip().lower()): name for name in names}
-    found = {role: [plain[name] for name in spellings if name in plain] for role, spellings in _HEADERS.items()}
+    found = {
+        role: [plain[name] for name in spellings if name in plain] for role, spellings in _HEADERS.items()
+    }
     return {role: columns[0] for role, columns in found.items() if columns}
 
 
@@ -44,7 +60,11 @@ def is_header(names: Sequence[str]) -> bool:
 def _cell(value: object) -> str:
     if isinstance(value, str) or value is None:
         return value or ""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else msgspec.json.encode(value).decode()
+    return (
+        str(int(value))
+        if isinstance(value, float) and value.is_integer()
+        else msgspec.json.encode(value).decode()
+    )
 
 
 def _read(source: Source, deep: bool) -> Iterator[Record]:
@@ -54,7 +74,9 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
         if role in ("context", "question") and role not in columns:
             raise source.error(f"has no {role} column. Name one {' or '.join(_HEADERS[role][:3])}.")
         if source.sheet and (cell := source.sheet.reformatted.get(columns.get(role, ""))):
-            raise source.error(f"cell {cell} holds a date or a formatted number, not the {role}'s text. Retype it as text.")
+            raise source.error(
+                f"cell {cell} holds a date or a formatted number, not the {role}'s text. Retype it as text."
+            )
     chinese = base.mostly_chinese(source, [_cell(row.get(columns["question"])) for row in rows])
     labelled = any(_cell(row.get(columns.get("answer", ""))).strip() for row in rows)
     for position, row in enumerate(rows):
@@ -77,13 +99,21 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
         yield record
 
 
-def _label(source: Source, position: int, record: Record, cells: dict[str, str], quotes: object, deep: bool) -> None:
+def _label(
+    source: Source, position: int, record: Record, cells: dict[str, str], quotes: object, deep: bool
+) -> None:
     text, context, name = cells["answer"].strip(), cells["context"], record.id or str(position)
     given = re.fullmatch(r"(-?\d{1,9})(?:\.0+)?|", cells["answer_start"].strip().replace(",", ""))
     if not given:
-        raise source.error(f"{source.place(position)}: answer_start is {cells['answer_start']!r}. Give a whole number.")
+        raise source.error(
+            f"{source.place(position)}: answer_start is {cells['answer_start']!r}. Give a whole number."
+        )
     start = int(given[1] or -1)
-    kind = "span" if text and start >= 0 and context.startswith(text, start) else SPECIAL_ANSWERS.get(text.lower(), "span")
+    kind = (
+        "span"
+        if text and start >= 0 and context.startswith(text, start)
+        else SPECIAL_ANSWERS.get(text.lower(), "span")
+    )
     if not text:
         source.note("blank-answer", name)
     spelling = _SPELLING if record.chinese else _SPELLING | {"unanswerable": "noanswer"}
@@ -113,7 +143,9 @@ def _quoted_facts(source: Source, position: int, record: Record, cell: object) -
         for piece in filter(None, pieces):
             starts = list(occurrences(context, piece))
             if not starts:
-                raise source.error(f"{source.place(position)}: the evidence {piece!r} is not in the context. Quote it exactly.")
+                raise source.error(
+                    f"{source.place(position)}: the evidence {piece!r} is not in the context. Quote it exactly."
+                )
             start = min(starts, key=lambda start: abs(start - (anchor or 0)))
             found.update(touched(ends, start, start + len(piece)))
     return [Fact("", sentence, 0) for sentence in sorted(found)]
@@ -128,13 +160,15 @@ def _row(record: Record) -> dict[str, str]:
         row["answer_start"] = str(starts[first.passage] + first.start) if first else ""
         # Derived evidence would come back as annotated; reading derives it again.
         facts = record.evidence if record.evidence_source == ANNOTATED else None
-        quotes = (record.passages[f.passage].sentences[f.sentence] for f in facts or () if f.passage is not None)
+        quotes = (
+            record.passages[f.passage].sentences[f.sentence] for f in facts or () if f.passage is not None
+        )
         row["evidence"] = "\n".join(filter(None, map(str.strip, quotes)))
     return row | {piece.name: piece.value for piece in record.slices if piece.name not in row}
 
 
 def _write(records: Iterable[Record], target: Target) -> None:
-    from mrctools.sheets import csv_text, xlsx_bytes
+    from mrctools.sheets import csv_bytes, xlsx_bytes
 
     if target.suffix in (".json", ".jsonl"):
         target.write_items(map(_row, records), lines=True)
@@ -145,9 +179,7 @@ def _write(records: Iterable[Record], target: Target) -> None:
     if target.suffix == ".xlsx":
         target.file.write(xlsx_bytes(grid, target.name))
     else:
-        text = csv_text(grid)
-        # Excel reads Chinese only after a byte-order mark.
-        target.file.write(text.encode("utf-8-sig" if is_chinese(text) else "utf-8"))
+        target.file.write(csv_bytes(grid))
 
 
 TABLE = Format(

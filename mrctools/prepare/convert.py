@@ -38,7 +38,9 @@ class MakeUp(Struct):
 
     def add(self, kind: Kind, count: int = 1) -> None:
         self.questions += count
-        for counts, value in zip((self.datasets, self.domains, self.answer_types, self.evidence), kind, strict=True):
+        for counts, value in zip(
+            (self.datasets, self.domains, self.answer_types, self.evidence), kind, strict=True
+        ):
             if value:
                 counts[value] += count
 
@@ -83,4 +85,6 @@ def convert(
     delivery = deliver(counted_records(), output, corpus, to)
     moved = sum(len(source.findings.get("wrong-offset", ())) for source in corpus.sources)
     name = None if output is None else os.fspath(output)
-    return Conversion(name, output_format(to, output or "").name, make_up, moved, delivery.warnings, delivery.records)
+    return Conversion(
+        name, output_format(to, output or "").name, make_up, moved, delivery.warnings, delivery.records
+    )

@@ -17,7 +17,9 @@ def weights_of(ratio: str | Sequence[float]) -> dict[str, int]:
     valid = len(terms) in (2, 3) and all(re.fullmatch(r"\s*(\d{1,9}|\d{0,9}\.\d{1,20})\s*", t) for t in terms)
     shares = list(map(Fraction, terms)) if valid else []
     if sum(share > 0 for share in shares) < 2:
-        raise InputError(f"The ratio {ratio!r} does not divide. Write train:dev:test as 6:2:2, or train:test as 8:2.")
+        raise InputError(
+            f"The ratio {ratio!r} does not divide. Write train:dev:test as 6:2:2, or train:test as 8:2."
+        )
     names = ("train", "dev", "test") if len(shares) == 3 else ("train", "test")
     scale = lcm(*(share.denominator for share in shares))
     return {name: int(share * scale) for name, share in zip(names, shares, strict=True) if share}
@@ -66,6 +68,8 @@ def _capacities(total: int, weights: Mapping[str, int]) -> dict[str, int]:
     """Whole numbers that add up to `total`, by largest remainder."""
     whole = sum(weights.values())
     room = {part: total * weight // whole for part, weight in weights.items()}
-    for part in sorted(weights, key=lambda part: -(total * weights[part] % whole))[: total - sum(room.values())]:
+    for part in sorted(weights, key=lambda part: -(total * weights[part] % whole))[
+        : total - sum(room.values())
+    ]:
         room[part] += 1
     return room

@@ -56,7 +56,12 @@ class Split(Struct):
             "settings": self.settings,
             "near_duplicates": self.near_duplicates,
             "parts": {
-                name: {"file": part.file, "sha256": part.sha256, "groups": part.groups, **part.make_up.to_dict()}
+                name: {
+                    "file": part.file,
+                    "sha256": part.sha256,
+                    "groups": part.groups,
+                    **part.make_up.to_dict(),
+                }
                 for name, part in self.parts.items()
             },
         }
@@ -111,7 +116,9 @@ def split(
     fields = [group_by] if isinstance(group_by, str) else list(group_by)
     corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
     with tempfile.TemporaryFile(buffering=2**16) as file, ThreadPoolExecutor(1) as hasher:
-        digests = [hasher.submit(lambda s: sha256(s.original).hexdigest(), source) for source in corpus.sources]
+        digests = [
+            hasher.submit(lambda s: sha256(s.original).hexdigest(), source) for source in corpus.sources
+        ]
         spool, grouping = _Spool(file), Grouping()
         kinds = _read(corpus, fields, spool, grouping)
         near_duplicates = grouping.join_twins()
@@ -123,7 +130,9 @@ def split(
 
         sizes = Counter(dealt.values())
         parts = {name: Part(MakeUp(), sizes[name]) for name in weights}
-        for (name, kind), count in Counter(zip((dealt[names[g]] for g in spool.groups), kinds, strict=True)).items():
+        for (name, kind), count in Counter(
+            zip((dealt[names[g]] for g in spool.groups), kinds, strict=True)
+        ).items():
             parts[name].make_up.add(kind, count)
         inputs = [
             {"file": os.path.basename(source.name), "format": format.name, "sha256": digest.result()}
@@ -161,7 +170,11 @@ def _fields_of(record: Record) -> dict[str, str]:
     values = {"title": record.passages[0].title} if len(record.passages) == 1 else {}
     for level in ("document", "paragraph", "fields"):
         if isinstance(extra.get(level), dict):
-            values |= {name: str(value) for name, value in extra[level].items() if isinstance(value, str | int | float)}
+            values |= {
+                name: str(value)
+                for name, value in extra[level].items()
+                if isinstance(value, str | int | float)
+            }
     values |= {piece.name: piece.value for piece in record.slices} | {"question": record.question}
     return {name: value.strip() for name, value in values.items() if value.strip()}
 
@@ -172,11 +185,14 @@ def _off_share(parts: dict[str, Part], weights: dict[str, int]) -> list[str]:
         f"{name} has {counted(size, 'question')}, {size / total:.1%} and not {weights[name] / whole:.1%}, "
         "because groups stay whole."
         for name, part in parts.items()
-        if abs((size := part.make_up.questions) - total * weights[name] / whole) > max(1, total * _TOLERATED_POINTS / 100)
+        if abs((size := part.make_up.questions) - total * weights[name] / whole)
+        > max(1, total * _TOLERATED_POINTS / 100)
     ]
 
 
-def _write(result: Split, lines: dict[str, Iterator[bytes]], folder: str, target: Format, inputs: list[str]) -> None:
+def _write(
+    result: Split, lines: dict[str, Iterator[bytes]], folder: str, target: Format, inputs: list[str]
+) -> None:
     """No file takes its name until all are complete."""
     manifest = os.path.join(folder, MANIFEST)
     earlier = _earlier_parts(manifest)
@@ -187,7 +203,9 @@ def _write(result: Split, lines: dict[str, Iterator[bytes]], folder: str, target
     for path in stale:
         refuse_overwrite(path, inputs)
         if sha256_of(path) != earlier[path]:
-            raise InputError(f"{path}: is from an earlier split and was edited since. Move it, or use another folder.")
+            raise InputError(
+                f"{path}: is from an earlier split and was edited since. Move it, or use another folder."
+            )
     with ExitStack() as stack, ThreadPoolExecutor(1) as hasher:
         manifest_file = stack.enter_context(atomic(manifest))
         digests = {}
@@ -224,5 +242,9 @@ def _earlier_parts(manifest: str) -> dict[str, str]:
     try:
         parts = msgspec.json.decode(read_bytes(manifest), type=_Earlier).parts.values()
     except msgspec.DecodeError:
-        raise InputError(f"{manifest}: is not a split's manifest, and would be lost. Use another folder.") from None
-    return {os.path.join(os.path.dirname(manifest), os.path.basename(part.file)): part.sha256 for part in parts}
+        raise InputError(
+            f"{manifest}: is not a split's manifest, and would be lost. Use another folder."
+        ) from None
+    return {
+        os.path.join(os.path.dirname(manifest), os.path.basename(part.file)): part.sha256 for part in parts
+    }

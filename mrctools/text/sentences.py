@@ -14,7 +14,9 @@ _CLAUSE_END = re.compile(r"(?<=[，。；！？,;!?])(?!(?<=\d[，,])\d{3}(?!\d)
 
 def is_chinese(text: str) -> bool:
     """Whether the text holds a Han character."""
-    return not text.isascii() and any("\u3400" <= c <= "\u9fff" or "\U00020000" <= c <= "\U000323af" for c in text)
+    return not text.isascii() and any(
+        "\u3400" <= c <= "\u9fff" or "\U00020000" <= c <= "\U000323af" for c in text
+    )
 
 
 def clauses(text: str) -> list[str]:

@@ -54,7 +54,9 @@ def printable(text: str) -> str:
 
 
 def _numeric_columns(table: Table) -> list[bool]:
-    return [not any(isinstance(row[i], str) and row[i] for row in table.rows) for i in range(len(table.header))]
+    return [
+        not any(isinstance(row[i], str) and row[i] for row in table.rows) for i in range(len(table.header))
+    ]
 
 
 def _width(text: str) -> int:
@@ -140,7 +142,12 @@ def csv(table: Table) -> str:
     return csv_text([header, *rows])
 
 
-STYLES: dict[str, Callable[[Table], str]] = {"table": terminal, "markdown": markdown, "latex": latex, "csv": csv}
+STYLES: dict[str, Callable[[Table], str]] = {
+    "table": terminal,
+    "markdown": markdown,
+    "latex": latex,
+    "csv": csv,
+}
 
 
 def render(tables: Iterable[Table], style: str = "table") -> str:

@@ -1,0 +1,75 @@
+from typing import Any
+
+import click
+
+from mrctools.cli import options
+
+_CONDITION = "[SLICE:]METRIC=X"
+
+
+@click.command()
+@click.argument("pred", type=options.PATH)
+@click.argument("gold", type=options.PATH)
+@click.option("--min", metavar=_CONDITION, multiple=True, help="Fail below this score, from 0 to 100.")
+@click.option("--max", metavar=_CONDITION, multiple=True, help="Fail above this false_answer_rate.")
+@click.option(
+    "--baseline", type=options.PATH, metavar="FILE", help="Saved `score --json` output, or predictions."
+)
+@click.option(
+    "--max-drop", metavar=_CONDITION, multiple=True, help="Fail if this many points worse than the baseline."
+)
+@click.option("--significant", is_flag=True, help="Let a drop pass if noise can explain it.")
+@click.option(
+    "--allow-missing", type=int, metavar="N", help="Questions that may lack a prediction.  [default: 0]"
+)
+@click.option(
+    "--config", type=options.PATH, metavar="FILE", help="Settings.  [default: the nearest pyproject.toml]"
+)
+@click.option("--junit", type=options.PATH, metavar="FILE", help="Write JUnit XML.")
+@click.option("--summary", type=options.PATH, metavar="FILE", help="Write a Markdown summary.")
+@options.rules
+@options.confidence
+@options.cleaning
+@options.reading
+@options.printing
+@click.pass_context
+def command(
+    context: click.Context,
+    /,
+    pred: str,
+    gold: str,
+    config: str | None,
+    junit: str | None,
+    summary: str | None,
+    as_json: bool,
+    style: str,
+    **settings: Any,
+) -> None:
+    """Fail a CI job when scores miss their conditions.
+
+    Exit 0: every condition is met. Exit 1: one is missed, or predictions are missing. Exit 2: it cannot
+    be decided. Conditions may also stand in [tool.mrctools.gate] of pyproject.toml.
+
+    \b
+    Examples:
+      mrctools gate pred.json gold.json --min joint_f1=40 --min domain=criminal:f1=70
+      mrctools gate pred.json gold.json --baseline baseline.json --max-drop f1=0.5
+    """
+    from mrctools.scoring.conditions import nearest_pyproject
+    from mrctools.scoring.gate import gate
+    from mrctools.views import verdict as views
+    from mrctools.views.table import render
+
+    # An option's default must not override what the settings file says.
+    typed = {
+        name: value
+        for name, value in settings.items()
+        if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+    }
+    config = config or nearest_pyproject()
+    verdict = gate(pred, gold, config=config, **typed)
+    tables = views.verdict_tables(verdict)
+    outputs = {junit: lambda: views.junit(verdict), summary: lambda: render(tables, "markdown").encode()}
+    options.write_all(outputs, [pred, gold, verdict.baseline, config])
+    options.report(verdict, lambda: tables[:1] if style == "csv" else tables, as_json, style)
+    context.exit(0 if verdict.passed else 1)

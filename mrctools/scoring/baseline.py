@@ -1,0 +1,82 @@
+"""A baseline saved by `score --json`."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+from mrctools.errors import InputError
+from mrctools.files import as_utf8, read_bytes
+from mrctools.scoring.score import VERSION, Score
+
+Metrics = dict[str, Annotated[float, Meta(ge=0, le=100.000001)] | None]
+
+
+class SavedSlice(Struct):
+    questions: int
+    metrics: Metrics
+
+
+class Saved(Struct):
+    rules: str
+    metrics: Metrics
+    slices: dict[str, dict[str, SavedSlice]]
+    gold_hash: str
+    evidence_hash: str | None
+    flags: list[str]
+    missing: int
+    missing_evidence: int
+    name: str = ""
+
+
+def read_saved(given: object) -> Saved | None:
+    """None if `given` is not a saved score, and so is taken for predictions."""
+    if isinstance(given, str | os.PathLike):
+        name = os.fspath(given)
+        content = as_utf8(read_bytes(name), name)
+    elif isinstance(given, Score) or (isinstance(given, Mapping) and "metrics" in given):
+        name = "the baseline"
+        content = msgspec.json.encode(given.to_dict() if isinstance(given, Score) else given)
+    else:
+        return None
+    try:
+        fields = msgspec.json.decode(content, type=dict[str, Raw])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        if content.find(b'"gold_hash"') < 0:
+            return None
+        raise InputError(
+            f"{name}: is damaged, or holds NaN. Save it again with `mrctools score --json`."
+        ) from None
+    if not {"metrics", "rules"} <= fields.keys():
+        return None
+    try:
+        if (version := msgspec.json.decode(fields.get("version", b"0"), type=int)) > VERSION:
+            raise InputError(
+                f"{name}: is a score of version {version}, and this mrctools reads {VERSION}. Upgrade mrctools."
+            )
+        return msgspec.structs.replace(msgspec.json.decode(content, type=Saved), name=name)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"{name}: is not a whole saved score ({error}). Save it again with `mrctools score --json`."
+        ) from None
+
+
+def require_comparable(saved: Saved, score: Score, uses_evidence: bool) -> None:
+    differences = {
+        f"by the {saved.rules} rules, not {score.rules}": saved.rules != score.rules,
+        f"with {_flags(saved.flags)}, and this run has {_flags(score.flags)}": saved.flags != score.flags,
+        f"on other gold (hash {saved.gold_hash[:8]}, not {score.gold.hash[:8]})": saved.gold_hash
+        != score.gold.hash,
+        "with other evidence labels, or none": uses_evidence and saved.evidence_hash != score.evidence_hash,
+    }
+    for how, differs in differences.items():
+        if differs:
+            raise InputError(
+                f"{saved.name}: was scored {how}. Save the baseline again, on {score.gold.name}."
+            )
+
+
+def _flags(flags: list[str]) -> str:
+    return " ".join(f"--{flag}" for flag in flags) or "no flags"

@@ -1,0 +1,131 @@
+"""Bringing predictions and gold together, and noticing when they do not belong together."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from mrctools.errors import InputError, counted
+from mrctools.formats.corpus import Data, inputs_of
+from mrctools.formats.predictions import Predicted, read_predictions
+from mrctools.scoring.cleaning import cleaned
+from mrctools.scoring.gold import Gold, as_gold
+from mrctools.scoring.marking import Run, mark
+from mrctools.scoring.spelling import type_of
+
+_SAMPLE = 40
+_SMALLEST_SAMPLE = 3
+
+
+class Reading(Struct, frozen=True, kw_only=True):
+    """How predictions and gold are read: the settings that `score`, `compare` and `gate` share."""
+
+    rules: str | None = None
+    format: str | None = None
+    encoding: str | None = None
+    clean: bool = False
+    id_field: str | None = None
+    answer_field: str | None = None
+
+    def predictions(self, given: object) -> list[Predicted]:
+        return [
+            read_predictions(
+                one, encoding=self.encoding, id_field=self.id_field, answer_field=self.answer_field
+            )
+            for one in inputs_of(given)
+        ]
+
+    def runs(
+        self, systems: Sequence[Predicted], data: Data | Gold, only_predicted: bool = False
+    ) -> tuple[Gold, list[Run]]:
+        """The gold that is scored, and each system marked against it."""
+        whole = as_gold(data, self.rules, self.format, self.encoding)
+        if any(predicted.evidence for predicted in systems):
+            whole = whole.with_evidence()
+        extras = [_count_extra(predicted, whole) for predicted in systems]
+        gold = _predicted_part(systems, whole) if only_predicted else whole
+        runs = [mark(cleaned(predicted) if self.clean else predicted, gold) for predicted in systems]
+        for run, predicted, extra in zip(runs, systems, extras, strict=True):
+            run.extra = extra
+            run.warnings += [f"{run.name}: {doubt}" for doubt in _doubts(run, predicted, gold)]
+        return gold, runs
+
+
+def _count_extra(predicted: Predicted, gold: Gold) -> int:
+    ids = predicted.answers.keys() | (predicted.evidence or ())
+    extra = ids.difference(gold.ids, gold.unlabelled)
+    if len(extra) == len(ids) or (extra and len(gold.corpus.sources) > 1):
+        for question in gold.questions:
+            if question.source_id in extra:
+                stem = question.id.removesuffix(f"/{question.source_id}")
+                raise InputError(
+                    f"{predicted.name}: its ids are those from before {gold.name} was pooled, such as {question.source_id!r} "
+                    f"for {question.id!r}. Score against the original file ({stem}), or predict on the pooled one."
+                )
+    if ids.isdisjoint(gold.ids):
+        raise InputError(
+            f"{predicted.name}: has no id in common with {gold.name}: it has {min(ids)!r}, and the gold "
+            f"{gold.ids[0]!r}. Check that the two belong together."
+        )
+    return len(extra)
+
+
+def _predicted_part(systems: Sequence[Predicted], gold: Gold) -> Gold:
+    part = gold.only(set(gold.ids).intersection(*(predicted.answers for predicted in systems)))
+    if not part.questions:
+        raise InputError(
+            f"No question of {gold.name} has an answer in every prediction file. Drop --only-predicted."
+        )
+    part.warnings = [
+        *part.warnings,
+        f"Scored only the predicted questions: {len(part.ids):,} of {len(gold.ids):,}.",
+    ]
+    return part
+
+
+def _doubts(run: Run, predicted: Predicted, gold: Gold) -> Iterator[str]:
+    if predicted.layout == "records":
+        yield "holds records, so their references were scored as predictions. Are the arguments swapped?"
+    if missing := run.missing():
+        yield f"no answer for {counted(missing, 'question')}, scored 0. For a run on a sample, add --only-predicted."
+    if without := run.missing_evidence():
+        yield f"no evidence for {counted(len(without), 'question')}, where the evidence and joint scores are 0."
+    if run.extra:
+        yield f"ignored {counted(run.extra, 'prediction')} for ids that the gold lacks."
+    found = _spans_found(run, gold)
+    if len(found) >= min(_SMALLEST_SAMPLE, len(gold.ids)) and 2 * sum(found) < len(found):
+        yield (
+            f"most predicted spans are not in their passages ({found.count(False)} of {len(found)} sampled). "
+            f"Were they made for {gold.name}? CJRC's dev and test files share their ids."
+        )
+
+
+def _spans_found(run: Run, gold: Gold) -> list[bool]:
+    """For a sample of questions whose own answer is in the passage: is the predicted one?"""
+    spans = gold.slices["answer_type"].get("span")
+    positions = spans.positions if spans else []
+    found = []
+    for position in positions[:: len(positions) // _SAMPLE + 1]:
+        question, answer = gold.questions[position], run.answers[position]
+        if answer is not None and question.references and type_of(answer, question) == "span":
+            context = question.context
+            if isinstance(context, Raw):
+                with gold.corpus.sources[0].decoding():
+                    context = "".join(_texts(msgspec.json.decode(context))) if len(context) else ""
+            context = _squeezed(context)
+            if _squeezed(question.references[question.main]) in context:
+                found.append(_squeezed(answer) in context)
+    return found
+
+
+def _squeezed(text: str) -> str:
+    return text.lower().replace(" ", "").strip("。.")
+
+
+def _texts(value: Any) -> Iterator[str]:
+    for item in value.values() if isinstance(value, dict) else value or ():
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, list | dict):
+            yield from _texts(item)

@@ -1,0 +1,196 @@
+"""The rule sets: how each official scorer compares an answer, and evidence, with the gold."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence, Set
+from functools import lru_cache
+
+from msgspec import Struct
+
+# Exact match, F1, precision and recall, from 0 to 1. In this order the greater tuple is the better match.
+Match = tuple[float, float, float, float]
+FULL: Match = (1.0, 1.0, 1.0, 1.0)
+NOTHING: Match = (0.0, 0.0, 0.0, 0.0)
+# What HotpotQA gives two empty answers, or two empty sets of facts.
+_EXACT_ONLY: Match = (1.0, 0.0, 0.0, 0.0)
+
+ANSWER = ("em", "f1", "prec", "recall")
+EVIDENCE = ("sp_em", "sp_f1", "sp_prec", "sp_recall")
+JOINT = ("joint_em", "joint_f1", "joint_prec", "joint_recall")
+
+_drop_punctuation = re.compile(r"[!-/:-@\[-`{-~]").sub
+_drop_articles = re.compile(r"\b(?:an?|the)\b").sub
+_drop_symbols = re.compile(r"[\W_]").sub
+_drop_digits = re.compile(r"\d+").sub
+_remember = lru_cache(maxsize=2**16)
+
+
+@_remember
+def _english(text: str) -> str:
+    text = _drop_punctuation("", text.lower())
+    return " ".join((_drop_articles(" ", text) if "a" in text or "the" in text else text).split())
+
+
+@_remember
+def _letters_and_digits(text: str) -> str:
+    kept = _drop_symbols("", text.lower())
+    if kept.isalpha() or _drop_digits("", kept).isalpha():
+        return kept
+    # A pattern's \w also takes numerals such as 〇 and ½, which are neither letters nor digits.
+    return "".join([c for c in kept if c.isalpha() or c.isdigit()])
+
+
+def _without_spaces(text: str) -> str:
+    return "".join(text.split())
+
+
+def _casefolded(text: str) -> str:
+    return text.strip().lower()
+
+
+def _rates(common: int, predicted: int, expected: int) -> Match:
+    if not common:
+        return NOTHING
+    precision, recall = common / predicted, common / expected
+    return 0.0, 2 * precision * recall / (precision + recall), precision, recall
+
+
+def _bags(reference: Sequence[str], prediction: Sequence[str]) -> Match:
+    distinct = set(reference)
+    shared = distinct.intersection(prediction)
+    if len(distinct) == len(reference):
+        common = len(shared)
+    elif len(shared) < 100:
+        common = sum(map(min, map(reference.count, shared), map(prediction.count, shared)))
+    else:
+        common = (Counter(reference) & Counter(prediction)).total()
+    return _rates(common, len(prediction), len(reference))
+
+
+def _characters(reference: str, prediction: str) -> Match:
+    if reference in prediction or prediction in reference:
+        return _rates(min(len(reference), len(prediction)), len(prediction), len(reference))
+    return _bags(reference, prediction)
+
+
+def _words(reference: str, prediction: str) -> Match:
+    return _bags(reference.split(), prediction.split())
+
+
+def _no_credit(reference: str, prediction: str) -> Match:
+    return NOTHING
+
+
+class Rules(Struct, frozen=True, kw_only=True):
+    name: str
+    normalise: Callable[[str], str]
+    # The credit for two normalised answers that differ.
+    overlap: Callable[[str, str], Match]
+    # The metrics that its official scorer has.
+    official: tuple[str, ...]
+    no_answer: str = ""
+    # Answers that are right or wrong, with no partial credit.
+    closed: frozenset[str] = frozenset()
+    two_empty_answers: Match = FULL
+    two_empty_fact_sets: Match = FULL
+    leaves_one_out: bool = False
+    drops_empty_references: bool = False
+
+    def match(self, reference: str, prediction: str) -> Match:
+        expected = self.normalise(reference)
+        predicted = expected if prediction == reference else self.normalise(prediction)
+        if predicted == expected:
+            return FULL if expected else self.two_empty_answers
+        if expected in self.closed or predicted in self.closed:
+            return NOTHING
+        return self.overlap(expected, predicted)
+
+    def answer(self, references: list[str], prediction: str | None) -> Match:
+        if prediction is None:
+            return NOTHING
+        if references.count(references[0]) == len(references):
+            return self.match(references[0], prediction)
+        if self.drops_empty_references:
+            references = list(filter(self.normalise, references)) or [""]
+        return self.combine([self.match(reference, prediction) for reference in references], len(references))
+
+    def combine(self, matches: list[Match], references: int) -> Match:
+        """The best match; or the mean, over each reference left out, of the best among the rest."""
+        if not self.leaves_one_out or len(matches) == 1:
+            return max(matches)
+        *_, second, best = sorted(matches)
+        if best == second:
+            return best
+        # Leaving a reference out matters only when it is the best one.
+        rest = references - 1
+        return (
+            (rest * best[0] + second[0]) / references,
+            (rest * best[1] + second[1]) / references,
+            (rest * best[2] + second[2]) / references,
+            (rest * best[3] + second[3]) / references,
+        )
+
+
+def match_facts(expected: Set[object], predicted: Set[object], two_empty: Match = FULL) -> Match:
+    if expected == predicted:
+        return FULL if expected else two_empty
+    return _rates(len(expected & predicted), len(predicted), len(expected))
+
+
+def joint(answer: Match, evidence: Match) -> Match:
+    if evidence is FULL:
+        return answer
+    if answer is FULL:
+        return evidence
+    precision, recall = answer[2] * evidence[2], answer[3] * evidence[3]
+    f1 = 2 * precision * recall / (precision + recall) if precision else 0.0
+    return answer[0] * evidence[0], f1, precision, recall
+
+
+RULES = {
+    rules.name: rules
+    for rules in (
+        Rules(
+            name="cjrc",
+            normalise=_letters_and_digits,
+            overlap=_characters,
+            official=ANSWER[:2],
+            leaves_one_out=True,
+        ),
+        Rules(
+            name="cail2020",
+            normalise=_english,
+            overlap=_characters,
+            official=ANSWER + EVIDENCE + JOINT,
+            no_answer="unknown",
+            closed=frozenset({"yes", "no", "unknown"}),
+            two_empty_answers=_EXACT_ONLY,
+        ),
+        Rules(
+            name="hotpotqa",
+            normalise=_english,
+            overlap=_words,
+            official=ANSWER + EVIDENCE + JOINT,
+            no_answer="noanswer",
+            closed=frozenset({"yes", "no", "noanswer"}),
+            two_empty_answers=_EXACT_ONLY,
+            two_empty_fact_sets=_EXACT_ONLY,
+        ),
+        Rules(
+            name="squad",
+            normalise=_english,
+            overlap=_words,
+            official=ANSWER[:2],
+            two_empty_answers=_EXACT_ONLY,
+        ),
+        Rules(
+            name="squad2",
+            normalise=_english,
+            overlap=_words,
+            official=ANSWER[:2],
+            drops_empty_references=True,
+        ),
+        Rules(name="dureader", normalise=_without_spaces, overlap=_no_credit, official=("rouge_l", "bleu_4")),
+        Rules(name="accuracy", normalise=_casefolded, overlap=_no_credit, official=("accuracy", "em")),
+    )
+}

@@ -1,0 +1,70 @@
+"""Yes, no and no answer, which every layout spells in its own way."""
+
+from mrctools.errors import counted
+from mrctools.formats import FORMATS
+from mrctools.formats.base import Question
+from mrctools.formats.predictions import Predicted
+from mrctools.formats.table import SPECIAL_ANSWERS
+from mrctools.scoring.gold import Gold
+from mrctools.scoring.rules import RULES
+
+_SHARED = {word: SPECIAL_ANSWERS[word] for word in ("yes", "no", "", "unknown", "noanswer")}
+# A table's answers are typed by people, and BoolQ's are true and false.
+_WORDS = {"table": SPECIAL_ANSWERS, "boolq": _SHARED | {"true": "yes", "false": "no"}}
+
+
+def type_of(text: str, question: Question) -> str:
+    """The type of a predicted answer. A word such as `unknown` is text where the reference holds it as text."""
+    word = text.strip().lower()
+    kind = _WORDS.get(question.dataset, _SHARED).get(word)
+    is_text = question.type not in ("yes", "no", "unanswerable")
+    if kind and not (
+        word and is_text and word in (question.references or [""])[question.main].lower().split()
+    ):
+        return kind
+    return question.type if is_text else "span"
+
+
+def _respelled(text: str, question: Question) -> str:
+    kind = type_of(text, question)
+    if kind not in ("yes", "no", "unanswerable"):
+        return text
+    if kind == question.type and question.references:
+        return question.references[question.main]
+    return RULES[question.rules].no_answer if kind == "unanswerable" else kind
+
+
+def _is_own_no_answer(text: str, question: Question) -> bool:
+    return question.dataset in FORMATS and text == FORMATS[question.dataset].spelling.get("unanswerable")
+
+
+def answers_for(predicted: Predicted, gold: Gold) -> tuple[list[str | None], list[str]]:
+    """Each question's answer as it is scored, and warnings.
+
+    A file in the official layout of a question's data set is taken to the letter; any other is translated.
+    """
+    answers = list(map(predicted.answers.get, gold.ids))
+    literal = {
+        name for name, format in FORMATS.items() if format.layout == predicted.layout and name != "boolq"
+    }
+    special = {text for text in set(answers) if text is not None and text.strip().lower() in SPECIAL_ANSWERS}
+    costly = []
+    for position in [position for position, text in enumerate(answers) if text in special]:
+        text, question = answers[position] or "", gold.questions[position]
+        if question.references is None or text in question.references:
+            continue
+        respelled = _respelled(text, question)
+        # Other rules respell the gold's "no answer", so a prediction that spelled it the same must follow.
+        follows = gold.forced_rules and respelled in question.references and _is_own_no_answer(text, question)
+        if question.dataset not in literal or follows:
+            answers[position] = respelled
+        elif respelled != text:
+            answer = RULES[question.rules].answer
+            if answer(question.references, respelled)[0] > answer(question.references, text)[0]:
+                costly.append((text, respelled))
+    if not costly:
+        return answers, []
+    return answers, [
+        f"{predicted.name}: is in the official layout, so it is scored to the letter, and spelling costs it "
+        f"{counted(len(costly), 'answer')}: it has {costly[0][0]!r} for {costly[0][1]!r}. Respell them, or add --clean."
+    ]
