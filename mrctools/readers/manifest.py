@@ -49,6 +49,8 @@ class Manifest(Struct, kw_only=True):
     dev_overlap: int = 0
     objective: str = ""
     dev_scores: Metrics = {}
+    # What training put in the folder, besides this file.
+    contents: list[str] = []
 
 
 class _Versioned(Struct):

@@ -1,5 +1,6 @@
 """What a reader is shown of the data: which passages, and which evidence."""
 
+import sys
 from collections.abc import Sequence
 
 from mrctools.schema import ANNOTATED, Record
@@ -13,7 +14,8 @@ def select_passages(records: Sequence[Record], most: int) -> list[Record]:
             return record
         from mrctools.prepare.extract import extract_records
 
-        return extract_records([record], method="ranked", max_passages=most)[0]
+        # With no limit on length, a kept passage is whole and its offsets hold.
+        return extract_records([record], method="ranked", max_passages=most, max_length=sys.maxsize)[0]
 
     return [select(record) for record in records]
 

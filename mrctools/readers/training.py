@@ -81,7 +81,8 @@ def train(
     lessons, tests = map(_labelled, corpora)
     warnings = [message for corpus in corpora for message in corpus.warnings]
     if overlap := sum(seen_in(tests, lessons)):
-        found = f"{corpora[1].name}: {overlap:,} of {counted(len(tests), 'question')} share a context with training"
+        share = f"{overlap:,} of {counted(len(tests), 'question')}"
+        found = f"{corpora[1].name}: {share} share a context with training"
         if not allow_overlap:
             raise InputError(f"{found}. Make the parts with `mrctools split`, or add --allow-overlap.")
         warnings.append(f"{found}, so the dev scores are too high.")
@@ -137,9 +138,9 @@ def _train_one(
     reader.load(folder)
     scores = judge.score(answer(reader, judge.records))
     run.log({"saved": True, "dev": scores})
-    write_json(
-        folder / MANIFEST, replace(manifest, settings=settings, objective=run.objective, dev_scores=scores)
-    )
+    contents = sorted(path.name for path in folder.iterdir())
+    manifest = replace(manifest, settings=settings, objective=run.objective, dev_scores=scores)
+    write_json(folder / MANIFEST, replace(manifest, contents=contents))
     shutil.rmtree(run.scratch, ignore_errors=True)
 
 

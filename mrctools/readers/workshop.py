@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from mrctools.errors import InputError
-from mrctools.readers.manifest import MANIFEST, Manifest, model_version, models_in
+from mrctools.readers.manifest import MANIFEST, Manifest, model_version, models_in, read_manifest
 from mrctools.readers.storing import read_json, write_json
 
 
@@ -47,6 +47,13 @@ class Workshop:
             if not overwrite:
                 raise InputError(
                     f"{self.name}: already holds a model. Choose another folder, or add --overwrite."
+                )
+            ours = {*models, *(m / name for m in models for name in [MANIFEST, *read_manifest(m).contents])}
+            found = {path for folder in (self.output, *models) for path in folder.iterdir()}
+            if others := sorted(found - ours):
+                raise InputError(
+                    f"{self.name}: also holds {others[0].relative_to(self.output)}, which --overwrite would "
+                    "delete. Move it out, or choose another folder."
                 )
         if self.root.exists() and not self._plan.exists():
             raise InputError(

@@ -53,7 +53,7 @@ def trained_table(trained: "Trained") -> Table:
         [model.folder, *(model.manifest.dev_scores[name] for name in names)] for model in trained.models
     ]
     minutes, seconds = divmod(round(trained.seconds), 60)
-    note = f"Took {minutes} min {seconds} s. The model was chosen on these questions, so report scores on others."
+    note = f"Took {minutes} min {seconds} s. These questions chose the model: report scores on others."
     return Table(
         f"{first.reader} on dev ({first.dev.questions:,} questions)", ["model", *names], rows, [note]
     )

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -116,7 +117,7 @@ def _loading(source: str) -> Iterator[None]:
     logging: Any = transformers.logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
-    if bars and Path(source).is_dir():
+    if Path(source).is_dir() or not sys.stderr.isatty():
         logging.disable_progress_bar()
     try:
         yield

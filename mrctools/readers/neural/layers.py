@@ -36,7 +36,7 @@ def spread(values: Tensor, sentence: Tensor) -> Tensor:
 
 
 class BiLSTM(nn.Module):
-    """Reads each row backwards from its own end, so padding changes nothing; packing is far slower on a CPU."""
+    """Reads each row backwards from its own end, so padding changes nothing. Packing is slow on a CPU."""
 
     def __init__(self, inputs: int, outputs: int, dropout: float) -> None:
         super().__init__()
@@ -112,8 +112,8 @@ class TransformerLayer(nn.Module):
 
     def _finish(self, states: Tensor, mixed: Tensor) -> Tensor:
         states = self.norms[0](states + self.dropout(self.output(mixed.transpose(1, 2).flatten(2))))
-        states = self.norms[1](states + self.dropout(self.feed_forward(states)))
-        return states
+        finished: Tensor = self.norms[1](states + self.dropout(self.feed_forward(states)))
+        return finished
 
 
 def transformer(count: int, width: int, heads: int, settings: NeuralSettings) -> nn.ModuleList:

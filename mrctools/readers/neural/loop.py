@@ -86,7 +86,7 @@ class Loop:
         self.network.load_state_dict(self.best, strict=False)
 
     def step(self, batches: list[Any], factor: float) -> float:
-        """One optimiser step for each of the network's stages, all on the same batches and at the same rate."""
+        """One optimiser step for each of the network's stages, on the same batches and at the same rate."""
         self.network.train()
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * factor
@@ -113,7 +113,7 @@ class Loop:
         return total
 
     def _seed(self) -> None:
-        """Afresh for each step, so that a resumed run draws the same numbers with no generator state saved."""
+        """Afresh for each step, so that a resumed run draws the same numbers with no state saved."""
         seeds = np.random.SeedSequence([self.run.seed, self.position.step, self.accelerator.process_index])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
 

@@ -105,5 +105,5 @@ class Matcher(nn.Module):
         states = self.norms[1](
             states + self.fuse(torch.cat([states, facing, states * facing, states * gist], -1))
         )
-        states = self.norms[2](self.reread(states, batch.real) + 0.2 * states)
-        return states
+        matched: Tensor = self.norms[2](self.reread(states, batch.real) + 0.2 * states)
+        return matched

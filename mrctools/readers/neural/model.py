@@ -52,10 +52,8 @@ class Model:
     def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
         settings, device = self.settings, self.accelerator.device
         processes = self.accelerator.num_processes
-        run.watcher.say(
-            f"Encoder {settings.encoder}, on {device.type}{f' in {processes} processes' if processes > 1 else ''}, "
-            f"in {hardware.precision(settings, device)}."
-        )
+        place = device.type + f" in {processes} processes" * (processes > 1)
+        run.watcher.say(f"Encoder {settings.encoder}, on {place}, in {hardware.precision(settings, device)}.")
         windows, like_dev = self.training_windows(train, {record.dataset for record in dev}, run)
         questions = select_passages([record.unlabelled() for record in dev], settings.max_passages)
         untuned = replace(self.decoder, gives_evidence=any(any(window.evidence or ()) for window in windows))

@@ -22,7 +22,7 @@ class WindowReading(Struct):
 
 
 def merge(record: Record, parts: Sequence[WindowReading], max_answer: int) -> Reading:
-    """The window that is surest of having an answer gives the kind. Spans and sentences count at their best."""
+    """The window surest of having an answer gives the kind. Spans and sentences count at their best."""
     spans: dict[Span, float] = {}
     evidence: dict[tuple[int, int], float] = {}
     for part in parts:

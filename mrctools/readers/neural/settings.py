@@ -27,7 +27,7 @@ class LoopSettings(Struct, kw_only=True, forbid_unknown_fields=True):
 
 class NeuralSettings(LoopSettings, kw_only=True):
     encoder: str | None = None
-    chinese_encoder: str = "hfl/chinese-roberta-wwm-ext"
+    chinese_encoder: str = "google-bert/bert-base-chinese"
     english_encoder: str = "FacebookAI/roberta-base"
     layers: Count | None = None
     frozen: bool = False
@@ -55,7 +55,6 @@ class NeuralSettings(LoopSettings, kw_only=True):
 PRESETS: dict[str, dict[str, Any]] = {
     "gpu": {},
     "cpu": {
-        "chinese_encoder": "google-bert/bert-base-chinese",
         "english_encoder": "sentence-transformers/all-MiniLM-L6-v2",
         "layers": 4,
         "frozen": True,
@@ -74,6 +73,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "skim": 192,
     },
     "paper": {
+        "chinese_encoder": "hfl/chinese-roberta-wwm-ext",
         "epochs": 10,
         "focus_epochs": 0,
         "batch_size": 4,

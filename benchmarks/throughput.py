@@ -1,0 +1,110 @@
+"""Questions a second: our loop against a plain float32 loop that pads to 512, on the same encoder.
+
+Every row trains all of the encoder's layers and truncates at 512 tokens. Times are CPU seconds, tokenising
+included, and the rows take turns so that a busy machine slows them alike.
+
+    python benchmarks/throughput.py data/cail2020/train.json
+"""
+
+import argparse
+import random
+import time
+from collections import Counter
+from pathlib import Path
+
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+import mrctools
+from mrctools.readers.contract import Run, Watcher
+from mrctools.readers.neural.encoder import load_pretrained
+from mrctools.readers.neural.loop import Loop
+from mrctools.readers.neural.model import Model
+from mrctools.readers.neural.schedule import plan_epoch
+from mrctools.readers.neural.settings import NeuralSettings
+from mrctools.readers.registry import find_reader
+
+BATCH = 4
+
+
+class Plain:
+    """The usual script. Its targets are constants, and it decodes by arg-max: both flatter it."""
+
+    def __init__(self, encoder, layers):
+        self.encoder, self.tokenizer = load_pretrained(encoder, NeuralSettings(layers=layers), weights=True)
+        self.heads = torch.nn.Linear(self.encoder.config.hidden_size, 7)
+        self.optimizer = torch.optim.AdamW([*self.encoder.parameters(), *self.heads.parameters()], 2e-5)
+
+    def logits(self, records):
+        for start in range(0, len(records), BATCH):
+            batch = records[start : start + BATCH]
+            pairs = [(record.question, "".join(p.text for p in record.passages)) for record in batch]
+            inputs = self.tokenizer(
+                pairs, padding="max_length", truncation=True, max_length=512, return_tensors="pt"
+            )
+            yield self.heads(self.encoder(**inputs)[0])
+
+    def train(self, records):
+        self.encoder.train()
+        for logits in self.logits(records):
+            target, evidence = torch.ones(len(logits), dtype=torch.long), logits[..., 2]
+            loss = sum(cross_entropy(x, target) for x in (logits[..., 0], logits[..., 1], logits[:, 0, 3:]))
+            (loss + binary_cross_entropy_with_logits(evidence, torch.zeros_like(evidence))).backward()
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+
+    @torch.no_grad()
+    def predict(self, records):
+        self.encoder.eval()
+        return [logits.argmax(1) for logits in self.logits(records)]
+
+
+class Ours:
+    def __init__(self, name, encoder, layers, **changes):
+        kind = find_reader(name)
+        self.settings = kind.Settings(layers=layers, batch_size=BATCH, windows=False, **changes)
+        self.model = Model(encoder, self.settings, kind(self.settings).build, seed=0)
+        unused = {"scratch": Path(), "shared": Path(), "score": None, "objective": "", "log": None}
+        self.loop = Loop(self.model.network, self.settings, Run(seed=0, watcher=Watcher(), **unused))
+        self.predict = self.model.predict
+
+    def train(self, records):
+        windows = [window for record in records for window in self.model.windower.labelled(record, True)]
+        lengths = [len(window.tokens) for window in windows]
+        for step in plan_epoch(range(len(windows)), lengths, self.settings, [0], processes=1):
+            self.loop.step([self.model.collate([windows[n] for n in batch]) for batch in step], factor=1)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("data")
+    parser.add_argument("--encoder", default="google-bert/bert-base-chinese")
+    parser.add_argument("--layers", type=int, default=2)
+    parser.add_argument("--questions", type=int, default=32, help="in each round")
+    parser.add_argument("--rounds", type=int, default=2)
+    given = parser.parse_args()
+
+    records = mrctools.load(given.data)
+    shape = (given.encoder, given.layers)
+    loops = {
+        "plain": Plain(*shape),
+        "baseline": Ours("baseline", *shape),
+        "baseline, attention_dropout=false": Ours("baseline", *shape, attention_dropout=False),
+        "fetsf, attention_dropout=false": Ours("fetsf", *shape, attention_dropout=False),
+    }
+    seconds = Counter()
+    for number in range(given.rounds + 1):
+        # Round 0 only warms up.
+        sample = random.Random(number).sample(records, given.questions if number else BATCH)
+        for name, loop in loops.items():
+            for task in ("train", "predict"):
+                started = time.process_time()
+                getattr(loop, task)(sample)
+                seconds[name, task] += (time.process_time() - started) * bool(number)
+    for (name, task), spent in seconds.items():
+        speed = given.rounds * given.questions / spent
+        print(f"{name:36}{task:8}{speed:7.2f} questions a second{seconds['plain', task] / spent:6.2f}x")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""A check that a plugin's own tests can call: does this reader keep the contract?"""
+
+import re
+import tempfile
+import zipfile
+from copy import deepcopy
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mrctools.readers.contract import Metrics, Reader, Run, Watcher
+from mrctools.readers.invented import loans
+from mrctools.readers.judging import Judge
+from mrctools.readers.predicting import answer
+from mrctools.readers.registry import check_shape, find_reader
+from mrctools.readers.settings import Changes, as_dict, build_settings, from_changes
+from mrctools.schema import Passage, Prediction, Record
+from mrctools.spans import span_text
+
+
+def check_reader(
+    reader: str | type[Reader],
+    settings: Changes = (),
+    train: list[Record] | None = None,
+    dev: list[Record] | None = None,
+) -> Metrics:
+    """Train, save, reload and predict, on an invented task unless records are given. Returns the dev scores.
+
+    Raises AssertionError, with the rule that was broken.
+    """
+    kind = find_reader(reader) if isinstance(reader, str) else reader
+    judge = Judge(dev or loans(20, seed=1))
+    try:
+        check_shape(kind)
+        values = as_dict(build_settings(kind, from_changes(kind, settings)))
+        return _check(kind, values, train or loans(100), judge)
+    except (TypeError, ValueError) as error:
+        raise AssertionError(str(error)) from error
+
+
+def _check(kind: type[Reader], values: dict[str, object], train: list[Record], judge: Judge) -> Metrics:
+    records = [*judge.records, *_awkward(judge.records[0])]
+    first, second = (_fitted(kind, values, train, judge) for _ in range(2))
+    predictions = answer(first, records)
+    for record, prediction in zip(records, predictions, strict=True):
+        _check_places(record, prediction)
+    _require(answer(second, records) == predictions, "The same seed must give the same predictions.")
+    _require(answer(first, records[::-1]) == predictions[::-1], "The order of the questions must not matter.")
+    with tempfile.TemporaryDirectory() as name:
+        saved = Path(name, "saved")
+        saved.mkdir()
+        first.save(saved)
+        # Moved, because users copy models.
+        folder = saved.rename(Path(name, "moved"))
+        pickles = [path.name for path in folder.rglob("*") if path.is_file() and _is_pickle(path)]
+        _require(not pickles, f"A model must hold no pickle, and this has {', '.join(pickles)}.")
+        loaded = kind(build_settings(kind, as_dict(first.settings)))
+        loaded.load(folder)
+        _require(answer(loaded, records) == predictions, "A reloaded model must give the same predictions.")
+    return judge.score(predictions[: len(judge.records)])
+
+
+def _fitted(kind: type[Reader], values: dict[str, object], train: list[Record], judge: Judge) -> Reader:
+    reader = kind(build_settings(kind, values))
+    given = deepcopy((train, judge.records))
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as shared:
+        run = Run(
+            seed=0,
+            scratch=Path(scratch),
+            shared=Path(shared),
+            score=judge.score,
+            objective=judge.objective,
+            log=lambda entry: None,
+            watcher=Watcher(),
+        )
+        reader.fit(*given, run)
+    _require(given == (train, judge.records), "`fit` must not change the records: the next seed needs them.")
+    return reader
+
+
+def _awkward(record: Record) -> list[Record]:
+    """What real files hold: no text, sentences that extraction blanked, no question, and a long context."""
+    title, sentences = record.passages[0].title, record.passages[0].sentences
+    return [
+        replace(record, id="no-text", passages=[Passage(title, [])]),
+        replace(record, id="blanked", passages=[Passage(title, ["", *sentences[1:], ""])]),
+        replace(record, id="no-question", question=""),
+        replace(record, id="long", passages=[Passage(title, sentences * 20)]),
+    ]
+
+
+def _check_places(record: Record, prediction: Prediction) -> None:
+    if prediction.spans:
+        text = "".join(span_text(record.passages, span) for span in prediction.spans)
+        _require(text == prediction.answer, f"Question {record.id}: the spans must spell the answer.")
+    places = {(passage.title, n) for passage in record.passages for n in range(len(passage.sentences))}
+    cited = {(fact.title, fact.sentence) for fact in prediction.evidence or ()}
+    _require(cited <= places, f"Question {record.id}: evidence must name sentences that exist.")
+
+
+def _is_pickle(path: Path) -> bool:
+    """Bare, inside a file of `torch.save`, or as a numpy array of objects."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return any(_holds_pickle(name, archive.read(name)) for name in archive.namelist())
+    return _holds_pickle(path.name, path.read_bytes())
+
+
+def _holds_pickle(name: str, content: bytes) -> bool:
+    if content.startswith(b"\x93NUMPY"):
+        return b"'|O'" in content.partition(b"\n")[0]
+    return name.endswith((".pkl", ".pickle", ".joblib")) or bool(re.match(rb"(?s)\x80[\2-\5].*\.\Z", content))
+
+
+def _require(condition: bool, rule: str) -> None:
+    if not condition:
+        raise AssertionError(rule)

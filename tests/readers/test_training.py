@@ -1,0 +1,248 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from tiny import flags
+
+import mrctools
+from mrctools import InputError
+from mrctools.readers.conformance import check_reader
+from mrctools.readers.contract import Watcher
+from mrctools.readers.invented import loans
+from mrctools.readers.judging import Judge
+
+pytestmark = pytest.mark.usefixtures("task")
+
+TRAIN = ("train", "train.jsonl", "--dev", "dev.jsonl", "-o", "model")
+LEXICAL = (*TRAIN, "--reader", "lexical")
+# Despite its name, --multi_gpu is how Accelerate starts several processes on one machine without MPI.
+LAUNCH = ("--multi_gpu", "--num_processes", "2", "--main_process_port", "0")
+LIGHT = {"frozen": True, "matcher_width": 32, "second_step": "light", "skim": 32}
+
+
+def read(path):
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def logged(folder):
+    return [json.loads(line) for line in Path(folder, "metrics.jsonl").read_text().splitlines()]
+
+
+def train(output, settings, **options):
+    return mrctools.train("train.jsonl", "dev.jsonl", output, preset="gpu", settings=settings, **options)
+
+
+class Stopper(Watcher):
+    def __init__(self, at):
+        self.left = at
+
+    def advance(self, done, total, loss=None):
+        self.left -= loss is not None
+        if not self.left:
+            raise KeyboardInterrupt
+
+
+def test_lexical_conforms_and_learns():
+    assert check_reader("lexical", {"c": 10}, loans(200))["joint_f1"] > 85
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [("fetsf", {}), ("fetsf", LIGHT), ("baseline", {}), ("baseline", {"transformer": True})],
+)
+def test_neural_readers_conform(quick, name, changes):
+    assert check_reader(name, quick | changes, loans(20))["joint_f1"] is not None
+
+
+@pytest.mark.parametrize(("name", "changes"), [("fetsf", {}), ("fetsf", LIGHT), ("baseline", {})])
+def test_neural_readers_learn(quick, name, changes):
+    settings = quick | changes | {"epochs": 2 if changes else 4}
+    trained = mrctools.train(loans(600), "dev.jsonl", "model", reader=name, preset="gpu", settings=settings)
+    assert trained.models[0].manifest.dev_scores["joint_f1"] > 85
+
+
+@pytest.mark.parametrize("preset", ["cpu", "gpu", "paper"])
+def test_train_predict_and_score(cli, encoder, preset):
+    run = cli(*TRAIN, "--preset", preset, "--encoder", encoder, *flags({"epochs": 1, "layers": 1}))
+    assert f"with the {preset} preset" in run.stderr
+    cli("predict", "model", "dev.jsonl", "-o", "pred.json")
+    manifest = read("model/manifest.json")
+    assert (
+        json.loads(cli("score", "pred.json", "dev.jsonl", "--json").stdout)["metrics"]
+        == manifest["dev_scores"]
+    )
+    assert (manifest["model_version"], manifest["reader"], manifest["train"]["questions"]) == (1, "fetsf", 60)
+    assert {path.suffix for path in Path("model").rglob("*.*")} == {".json", ".jsonl", ".safetensors"}
+    assert not Path("model.partial").exists()
+
+
+def test_the_best_epoch_is_the_one_kept(quick, monkeypatch):
+    from mrctools.readers.neural import model
+
+    merits, weights = iter([10, 30, 20, 30]), []
+    read_dev = model.Model.read
+
+    def watched(self, records):
+        weights.append(self.network.type_head.weight.tolist())
+        return read_dev(self, records)
+
+    monkeypatch.setattr(model.Model, "read", watched)
+    monkeypatch.setattr(model, "tune", lambda decoder, *_: (decoder, {"joint_f1": next(merits)}))
+    train("model", quick | {"epochs": 3})
+    assert weights[-1] == weights[1] != weights[2]
+
+
+@pytest.mark.parametrize("changes", [{}, LIGHT])
+def test_a_resumed_run_ends_as_an_unbroken_one(quick, changes):
+    settings = quick | changes | {"epochs": 2, "dropout": 0.1, "checkpoint_minutes": 0}
+    train("whole", settings)
+    with pytest.raises(KeyboardInterrupt):
+        train("model", settings, watcher=Stopper(9))
+    assert not Path("model").exists()
+    with pytest.raises(InputError, match="Add --resume"):
+        train("model", settings)
+    with pytest.raises(InputError, match="differs in epochs"):
+        train("model", settings | {"epochs": 3}, resume=True)
+    train("model", settings, resume=True)
+    assert Path("model/weights.safetensors").read_bytes() == Path("whole/weights.safetensors").read_bytes()
+    assert [entry["step"] for entry in logged("model") if "resumed" in entry] == [8]
+
+
+def test_two_processes_share_the_batches(quick):
+    launch = [sys.executable, "-m", "accelerate.commands.launch", *LAUNCH, "-m", "mrctools"]
+    settings = flags(quick | LIGHT | {"second_step": "full"})
+    run = subprocess.run(
+        [*launch, *TRAIN, *settings, "--set", "layers=1", "--json"],
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert run.returncode == 0, run.stderr
+    assert "in 2 processes" in run.stderr
+    assert logged("model")[0]["step"] == 3
+    assert json.loads(run.stdout)["models"][0]["dev_scores"] == logged("model")[1]["dev"]
+
+
+def test_seeds_go_straight_into_score(cli):
+    cli(*LEXICAL, "--seeds", 2, "--seed", 3)
+    cli("predict", "model", "dev.jsonl", "-o", "pred.json")
+    scored = json.loads(cli("score", "pred.seed-3.json", "pred.seed-4.json", "dev.jsonl", "--json").stdout)
+    each = [read(f"model/seed-{seed}/manifest.json")["dev_scores"]["f1"] for seed in (3, 4)]
+    assert scored["metrics"]["f1"] == pytest.approx(sum(each) / 2)
+
+
+def test_several_files_are_mixed_and_a_submission_is_written(cli):
+    mrctools.convert(loans(10, seed=2), "more.json", to="cail2020")
+    cli(*LEXICAL, "more.json")
+    assert read("model/manifest.json")["train"]["files"].keys() == {"train.jsonl", "more.json"}
+    cli("predict", "model", "more.json", "-o", "result.json", "--to", "cail2020")
+    assert [len(part) for part in read("result.json").values()] == [10, 10]
+
+
+def test_english_passages_go_through_the_selector(quick):
+    towns = [[f"Town {n}", [f"town {n} has a mill.", " it is old."]] for n in range(9)]
+    items = [
+        {
+            "_id": str(year),
+            "question": "when was orla born?",
+            "answer": str(year),
+            "context": [*towns, ["Orla", [f"orla was born in {year}."]]],
+            "supporting_facts": [["Orla", 0]],
+        }
+        for year in range(1900, 1912)
+    ]
+    settings = quick | {"encoder": None, "english_encoder": quick["encoder"], "chinese_encoder": "absent"}
+    mrctools.train(items[:10], items[10:], "model", preset="gpu", settings=settings)
+    for prediction in mrctools.predict("model", items[10:]).predictions:
+        assert len({fact.title for fact in prediction.evidence}) <= 3
+
+
+def test_a_dev_file_that_shares_contexts_is_refused(cli):
+    mrctools.convert(loans(60)[:2], "dev.jsonl")
+    assert "2 of 2 questions share a context" in cli(*LEXICAL, code=2).stderr
+    assert "too high" in cli(*LEXICAL, "--allow-overlap").stderr
+    assert read("model/manifest.json")["dev_overlap"] == 2
+
+
+def test_settings_come_from_the_file_and_then_from_set(cli):
+    Path("settings.toml").write_text("c = 3\nsentences = 2\n")
+    cli(*LEXICAL, "--config", "settings.toml", "--set", "sentences=4")
+    settings = read("model/manifest.json")["settings"]
+    assert (settings["c"], settings["sentences"]) == (3, 4)
+    assert (
+        "cannot change" in cli("predict", "model", "dev.jsonl", "-o", "p.json", "--set", "c=1", code=2).stderr
+    )
+
+
+def test_nothing_of_the_users_is_overwritten(cli):
+    cli(*LEXICAL)
+    assert "--overwrite" in cli(*LEXICAL, code=2).stderr
+    cli(*LEXICAL, "--overwrite")
+    Path("model/pred.json").write_text("mine")
+    assert "pred.json" in cli(*LEXICAL, "--overwrite", code=2).stderr
+    assert "also an input" in cli("predict", "model", "dev.jsonl", "-o", "dev.jsonl", code=2).stderr
+    Path("model/manifest.json").unlink()
+    assert "is not a model" in cli(*LEXICAL, "--overwrite", code=2).stderr
+    assert Path("model/pred.json").read_text() == "mine"
+
+
+def test_unlabelled_data_is_refused():
+    with pytest.raises(InputError, match="needs labelled data"):
+        mrctools.train([record.unlabelled() for record in loans(3)], "dev.jsonl", "model", reader="lexical")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"encoder": "/no/such/folder"}, "cannot load the encoder"),
+        ({"layers": 3}, "has only 2 layers"),
+        ({"max_length": 600}, "reads at most 512"),
+        ({"frozen": True}, "Set matcher_width"),
+    ],
+)
+def test_an_encoder_that_will_not_do_leaves_nothing_behind(quick, changes, message):
+    with pytest.raises(InputError, match=message):
+        train("model", quick | changes)
+    assert not list(Path().glob("model*"))
+
+
+def test_pickled_weights_are_not_read(quick, encoder, tmp_path):
+    import shutil
+
+    import torch
+
+    folder = shutil.copytree(encoder, tmp_path / "old", ignore=shutil.ignore_patterns("*.safetensors"))
+    torch.save({}, folder / "pytorch_model.bin")
+    with pytest.raises(InputError, match="safetensors weights"):
+        train("model", quick | {"encoder": str(folder)})
+
+
+@pytest.mark.parametrize("name", ["weights.safetensors", "decoder.json", "encoder/config.json"])
+def test_a_damaged_model_is_named(quick, name):
+    train("model", quick)
+    Path("model", name).write_text("{")
+    with pytest.raises(InputError, match="model"):
+        mrctools.predict("model", "dev.jsonl")
+
+
+def test_a_newer_model_is_refused(cli):
+    cli(*LEXICAL)
+    Path("model/manifest.json").write_text('{"model_version": 2}')
+    assert "Upgrade mrctools" in cli("predict", "model", "dev.jsonl", "-o", "pred.json", code=2).stderr
+
+
+def test_derived_evidence_does_not_choose_the_model():
+    records = loans(5)
+    assert Judge(records).objective == "joint_f1"
+    for record in records:
+        record.evidence_source = "offset"
+    assert Judge(records).objective == "f1"
+
+
+def test_lexical_on_cail2020(data):
+    parts = mrctools.split(data / "cail2020" / "train.json").parts
+    mrctools.train(parts["train"].records, parts["dev"].records, "model", reader="lexical")
+    test = parts["test"].records
+    assert mrctools.score(mrctools.predict("model", test).predictions, test).metrics["joint_f1"] >= 25
