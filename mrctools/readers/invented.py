@@ -16,14 +16,13 @@ def loans(count: int, seed: int = 0) -> list[Record]:
 
 
 def _case(id: str, kind: int, dice: random.Random) -> dict[str, Any]:
-    asked, other = (f"{surname}某" for surname in dice.sample(_SURNAMES, 2))
-    amounts = [f"{hundreds}00元" for hundreds in dice.sample(range(10, 100), 2)]
-    loan, repayment = f"{asked}借款{amounts[0]}，", f"其后{'没有' if kind == 3 else '已经'}还款。"
-    clauses = [loan, f"{other}缴费{amounts[1]}，", repayment, f"案号为{dice.randrange(10**6)}。"]
+    asked, amount = f"{dice.choice(_SURNAMES)}某", f"{dice.randrange(10, 100)}00元"
+    loan, repayment = f"{asked}借款{amount}，", f"其后{'没有' if kind == 3 else '已经'}还款。"
+    clauses = [loan, "双方到庭，", repayment, f"案号为{''.join(dice.choices('甲乙丙丁戊己庚辛', k=6))}。"]
     dice.shuffle(clauses)
     question, answer, cited = [
-        (f"{asked}借款多少元？", amounts[0], [loan]),
-        (f"{amounts[0]}是谁的借款？", asked, [loan]),
+        (f"{asked}借款多少元？", amount, [loan]),
+        (f"{amount}是谁的借款？", asked, [loan]),
         (f"{asked}是否还款？", "yes", [repayment]),
         (f"{asked}是否还款？", "no", [repayment]),
         (f"{asked}住在哪里？", "unknown", []),

@@ -69,7 +69,11 @@ def predict(
     for path in filter(None, paths):
         files.refuse_overwrite(path, [*corpus.paths, *(part for each in models for part in each.rglob("*"))])
     outputs = [
-        Output(str(each), path and str(path), answer(load_reader(each, settings), records, watcher))
+        Output(
+            str(each),
+            None if path is None else str(path),
+            answer(load_reader(each, settings), records, watcher),
+        )
         for each, path in zip(models, paths, strict=True)
     ]
     for each in outputs:

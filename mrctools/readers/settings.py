@@ -46,7 +46,7 @@ def from_toml(reader: Any, path: Path) -> dict[str, Any]:
 def from_changes(reader: Any, changes: Changes) -> dict[str, Any]:
     if isinstance(changes, Mapping):
         return checked(reader, changes, "settings")
-    values = {}
+    values: dict[str, Any] = {}
     for change in changes:
         key, equals, text = (part.strip() for part in change.partition("="))
         if not equals:

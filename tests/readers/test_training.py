@@ -58,7 +58,7 @@ def test_neural_readers_conform(quick, name, changes):
 
 @pytest.mark.parametrize(("name", "changes"), [("fetsf", {}), ("fetsf", LIGHT), ("baseline", {})])
 def test_neural_readers_learn(quick, name, changes):
-    settings = quick | changes | {"epochs": 2 if changes else 4}
+    settings = quick | changes | {"epochs": 3}
     trained = mrctools.train(loans(600), "dev.jsonl", "model", reader=name, preset="gpu", settings=settings)
     assert trained.models[0].manifest.dev_scores["joint_f1"] > 85
 

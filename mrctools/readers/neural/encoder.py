@@ -65,8 +65,8 @@ def load_pretrained(source: str, settings: NeuralSettings, *, weights: bool) -> 
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
         _adapt(config, source, settings)
         # Named outright, because a config may name an attention kernel to fetch and run.
-        fused = transformers.MODEL_MAPPING[type(config)]._supports_sdpa
-        options = {
+        fused = getattr(transformers.MODEL_MAPPING[type(config)], "_supports_sdpa", False)
+        options: dict[str, Any] = {
             "trust_remote_code": False,
             "attn_implementation": "sdpa" if fused else "eager",
             "dtype": torch.float32,

@@ -69,7 +69,7 @@ class FetsfNetwork(ExtractiveNetwork):
         scan = self.scan(states, batch)
         detail = self.read_in_detail(states, scan, batch)
         logits = Logits(scan.kinds, *self.span_logits(detail, batch), scan.evidence)
-        return logits if self.review is None else self.review(logits, scan, detail, batch)  # type: ignore[no-any-return]
+        return logits if self.review is None else self.review(logits, scan, detail, batch)
 
     def forward(self, batch: Batch, stage: int, carried: Carried | None) -> tuple[Tensor, Carried | None]:
         if carried is None:

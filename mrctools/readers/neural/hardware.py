@@ -20,8 +20,8 @@ def accelerator() -> Accelerator:
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in it. Processors with AMX have the AVX-512 instructions too."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def precision(settings: LoopSettings, device: torch.device) -> str:

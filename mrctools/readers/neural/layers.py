@@ -51,7 +51,7 @@ class BiLSTM(nn.Module):
         mirror = (mirror + torch.arange(rows, device=real.device)[:, None] * length).flatten()
 
         def reverse(tensor: Tensor) -> Tensor:
-            return tensor.flatten(0, 1).index_select(0, mirror).unflatten(0, (rows, length))
+            return tensor.flatten(0, 1).index_select(0, mirror).view(rows, length, -1)
 
         # oneDNN has no bfloat16 LSTM on processors that only emulate the type.
         device = states.device
