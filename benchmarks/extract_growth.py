@@ -5,6 +5,7 @@ python benchmarks/extract_growth.py DATA_FOLDER
 
 import sys
 import time
+from multiprocessing import get_context
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -27,15 +28,23 @@ def one_question(first, passages, answer):
     )
 
 
-def cpu(function, *arguments, **settings):
+def cpu(function, record, settings):
     start = time.process_time()
-    function(*arguments, **settings)
+    function([record], **settings)
     return time.process_time() - start
 
 
-def timings(record, **budget):
-    extracting = {name: cpu(mrctools.extract, [record], method=name, jobs=1, **budget) for name in METHODS}
-    return extracting | {"label": cpu(mrctools.label, [record])}
+def timings(record, run, **budget):
+    extracting = {
+        name: run(mrctools.extract, record, {"method": name, "jobs": 1, **budget}) for name in METHODS
+    }
+    return extracting | {"label": run(mrctools.label, record, {})}
+
+
+def cpu_of_a_copy(*arguments):
+    """In a forked process, so that no run finds what another one cached."""
+    with get_context("fork").Pool(1) as pool:
+        return pool.apply(cpu, arguments)
 
 
 def show(size, seconds):
@@ -44,19 +53,18 @@ def show(size, seconds):
 
 def main(folder):
     judgments = mrctools.load(Path(folder, "cail2020/train.json"))
-    clauses = [clause for record in judgments for clause in record.passages[0].sentences]
-    # The first, small round loads the tokenizer and the weights.
-    for count in (100, 6000, 60000):
-        record = one_question(judgments[0], [Passage("", clauses[:count])], "某")
-        seconds = timings(record)
-        if count > 100:
-            show(f"one judgment of {len(record.passages[0].text):,} characters", seconds)
     articles = mrctools.load(Path(folder, "hotpotqa/distractor.json"))
+    # Loads the tokenizers and the weights.
+    timings(judgments[-1], cpu, max_length=50)
+    timings(articles[-1], cpu, max_length=50)
+    clauses = [clause for record in judgments for clause in record.passages[0].sentences]
+    for count in (6000, 60000):
+        record = one_question(judgments[0], [Passage("", clauses[:count])], "某")
+        show(f"one judgment of {len(record.passages[0].text):,} characters", timings(record, cpu_of_a_copy))
     passages = [passage for record in articles for passage in record.passages]
-    for count in (30, 300, 3000):
-        seconds = timings(one_question(articles[0], passages[:count], "the"), max_passages=4)
-        if count > 30:
-            show(f"{count:,} passages", seconds)
+    for count in (300, 3000):
+        record = one_question(articles[0], passages[:count], "the")
+        show(f"{count:,} passages", timings(record, cpu_of_a_copy, max_passages=4))
 
 
 if __name__ == "__main__":

@@ -85,9 +85,9 @@ def _focus(wanted: Sequence[str], question: str) -> Floats:
     """[term]: how near each is to the question word, whose neighbours tend to be the answer's too."""
     word = _QUESTION_WORD.search(question)
     centre = word.start() if word else len(question)
-    return np.exp(
-        np.array([abs(question.rfind(term) - centre) for term in wanted]) * -4 / len(question or " ")
-    )
+    distances = np.array([abs(question.rfind(term) - centre) for term in wanted])
+    nearness: Floats = np.exp(distances * -4 / len(question or " "))
+    return nearness
 
 
 def _coverage(found: Floats, focus: Floats, best: int) -> list[Floats]:

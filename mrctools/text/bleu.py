@@ -1,6 +1,8 @@
 """Sentence BLEU-4 of many hypotheses against one reference."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import compress, count
 from math import exp, prod
 
 ORDERS = 4
@@ -21,15 +23,17 @@ class Reference:
     def matches(self, words: Sequence[str]) -> list[int]:
         """Clipped matches of each order. An n-gram is tried only if its prefix matched."""
         found = [0] * ORDERS
-        used: dict[tuple[str, ...], int] = {}
-        for start in [i for i, word in enumerate(words) if word in self._words]:
+        unused = self._counts.copy()
+        for start in compress(count(), map(self._words.__contains__, words)):
             gram: tuple[str, ...] = ()
             for order, word in enumerate(words[start : start + ORDERS]):
                 gram += (word,)
-                if gram not in self._counts:
+                left = unused.get(gram)
+                if left is None:
                     break
-                used[gram] = used.get(gram, 0) + 1
-                found[order] += used[gram] <= self._counts[gram]
+                if left:
+                    unused[gram] = left - 1
+                    found[order] += 1
         return found
 
     def bleu(self, words: Sequence[str]) -> float:
@@ -38,7 +42,7 @@ class Reference:
             (found + 1e-15) / (max(len(words) - order, 0) + 1e-9)
             for order, found in enumerate(self.matches(words))
         ]
-        return self._combine(precisions, len(words))
+        return _combine(precisions, len(words), self._length)
 
     def smoothed_bleu(self, words: Sequence[str]) -> float:
         """From 0 to 1, as sacreBLEU scores a sentence.
@@ -48,13 +52,19 @@ class Reference:
         """
         if self._words.isdisjoint(words):
             return 0.0
-        precisions, credit = [], 1.0
-        for order, found in enumerate(self.matches(words)[: len(words)]):
-            if not found:
-                credit /= 2
-            precisions.append((found or credit) / (len(words) - order))
-        return self._combine(precisions, len(words))
+        return _smoothed(tuple(self.matches(words)), len(words), self._length)
 
-    def _combine(self, precisions: list[float], length: int) -> float:
-        brevity = exp(min(1 - self._length / length, 0)) if length else 0.0
-        return brevity * float(prod(precisions) ** (1 / len(precisions)))
+
+@lru_cache(maxsize=2**14)
+def _smoothed(matches: tuple[int, ...], length: int, reference_length: int) -> float:
+    precisions, credit = [], 1.0
+    for order, found in enumerate(matches[:length]):
+        if not found:
+            credit /= 2
+        precisions.append((found or credit) / (length - order))
+    return _combine(precisions, length, reference_length)
+
+
+def _combine(precisions: list[float], length: int, reference_length: int) -> float:
+    brevity = exp(min(1 - reference_length / length, 0)) if length else 0.0
+    return brevity * float(prod(precisions) ** (1 / len(precisions)))

@@ -1,10 +1,13 @@
 """Words: jieba's for Chinese, spaCy's for English. Punctuation counts, white space does not."""
 
-import warnings
 from functools import cache, lru_cache
-from typing import Any
+from itertools import filterfalse
+from typing import TYPE_CHECKING
 
 from mrctools.text.sentences import clauses, english
+
+if TYPE_CHECKING:
+    from mrctools.text.segmenter import Segmenter
 
 
 def words(text: str, chinese: bool) -> list[str]:
@@ -12,6 +15,12 @@ def words(text: str, chinese: bool) -> list[str]:
         # jieba never joins across punctuation, so a clause can be cut once for all the questions on it.
         return [word for clause in clauses(text) for word in _clause_words(clause)]
     return list(_english_words(text))
+
+
+@lru_cache(maxsize=16)
+def lower_words(sentences: tuple[str, ...], chinese: bool) -> list[list[str]]:
+    """Each sentence's words in lower case. The questions on one passage share the result."""
+    return [words(sentence.lower(), chinese) for sentence in sentences]
 
 
 # Small, since its texts can be whole passages: enough for the trials on one record.
@@ -22,18 +31,11 @@ def _english_words(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=2**15)
 def _clause_words(clause: str) -> tuple[str, ...]:
-    return tuple(word for word in _jieba().cut(clause) if not word.isspace())
+    return tuple(filterfalse(str.isspace, _jieba().cut(clause)))
 
 
 @cache
-def _jieba() -> Any:
-    """A tokenizer of our own, which words added to jieba's global one do not reach."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import jieba
+def _jieba() -> "Segmenter":
+    from mrctools.text.segmenter import Segmenter
 
-    tokenizer = jieba.Tokenizer()
-    # `initialize` would log, and unmarshal a cache that anyone can write in the shared temp folder.
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
-    return tokenizer
+    return Segmenter()

@@ -5,7 +5,7 @@ from itertools import pairwise
 from mrctools.prepare.extract.extractor import Extractor, Preference, best_first, with_neighbours
 from mrctools.schema import Passage, Record
 from mrctools.text.bleu import Reference
-from mrctools.text.words import words
+from mrctools.text.words import lower_words, words
 
 TOP_PARAGRAPHS = 3
 _SENTENCE_ENDS = tuple("。！？!?")
@@ -24,7 +24,7 @@ def _sentences(record: Record, passage: Passage) -> Preference:
 def _sentence_scores(record: Record, passage: Passage) -> list[float]:
     chinese = record.chinese
     question = Reference(words(record.question.lower(), chinese))
-    return [question.smoothed_bleu(words(sentence.lower(), chinese)) for sentence in passage.sentences]
+    return list(map(question.smoothed_bleu, lower_words(tuple(passage.sentences), chinese)))
 
 
 def _around_best_paragraph(record: Record, passage: Passage) -> list[int]:
