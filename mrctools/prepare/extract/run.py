@@ -12,7 +12,7 @@ from mrctools.files import Path
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.output import deliver, output_format
 from mrctools.formats.source import Progress
-from mrctools.prepare.extract.batches import in_batches
+from mrctools.prepare.batches import in_batches
 from mrctools.prepare.extract.budget import Budget
 from mrctools.prepare.extract.cutting import cut
 from mrctools.prepare.extract.registry import EXTRACTORS, extractor_named
