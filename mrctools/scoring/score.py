@@ -7,6 +7,7 @@ from typing import Any
 from mrctools import __version__
 from mrctools.errors import InputError
 from mrctools.formats.corpus import Data
+from mrctools.scoring.mistakes import errors_of, has_wrong_number
 from mrctools.scoring.gold import Gold, as_gold
 from mrctools.scoring.intervals import level_of
 from mrctools.scoring.marking import Run, mark, mark_annotators
@@ -14,7 +15,6 @@ from mrctools.scoring.matching import Reading
 from mrctools.scoring.rules import EVIDENCE
 from mrctools.scoring.spelling import type_of
 from mrctools.scoring.summary import Summary
-from mrctools.text.numbers import has_number
 
 # Of the JSON document, which users keep as a baseline.
 VERSION = 1
@@ -80,12 +80,17 @@ class Score(Summary):
         ]
         return "|".join(fields + self.flags)
 
-    def wrong_numbers(self, run: Run) -> list[int]:
-        """The questions whose answer got credit although a number in it differs."""
-        rows = zip(run.columns.get("number_em", ()), run.columns.get("f1", ()), run.answers, strict=False)
-        return [
-            i for i, (agree, f1, answer) in enumerate(rows) if agree == 0 and f1 and has_number(answer or "")
-        ]
+    @cached_property
+    def wrong_numbers(self) -> int:
+        """How many answers got credit although a number in them differs; the most in any run."""
+        return max(
+            sum(
+                has_wrong_number(run, i)
+                for i, agree in enumerate(run.columns.get("number_em", ()))
+                if agree == 0
+            )
+            for run in self.runs
+        )
 
     def per_question(self) -> Iterator[dict[str, Any]]:
         """A row for each question of each run. Corpus BLEU has no value for one question."""
@@ -107,6 +112,7 @@ class Score(Summary):
                     "predicted_type": None if answer is None else type_of(answer, question),
                     "reference": (question.references or [""])[question.main],
                     "prediction": answer,
+                    "errors": " ".join(errors_of(run, position, question)),
                 }
                 for metric, column in columns.items():
                     row[metric] = (
@@ -136,7 +142,7 @@ class Score(Summary):
             "missing": max(run.missing() for run in self.runs),
             "missing_evidence": max(len(run.missing_evidence()) for run in self.runs),
             "extra": max(run.extra for run in self.runs),
-            "wrong_numbers": max(len(self.wrong_numbers(run)) for run in self.runs),
+            "wrong_numbers": self.wrong_numbers,
             "seeds": [{"file": s.runs[0].name, "metrics": s.metrics} for s in self.seeds]
             if several
             else None,

@@ -1,11 +1,14 @@
 """What `convert` and `split` made, as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from mrctools.errors import counted
 from mrctools.prepare.convert import Conversion, MakeUp
-from mrctools.prepare.split import Split
 from mrctools.views.table import Cell, Figure, Table
+
+if TYPE_CHECKING:
+    from mrctools.prepare.split import Split
 
 _SECTIONS = {"datasets": "data set", "domains": "domain", "answer_types": "answer", "evidence": "evidence"}
 
@@ -14,26 +17,26 @@ def share(count: int, total: int) -> Figure:
     return Figure(count, f"{count:,} {count / total:>6.1%}")
 
 
-def _make_up_rows(columns: Mapping[str, MakeUp]) -> list[list[Cell]]:
+def make_up_rows(columns: Sequence[MakeUp]) -> list[list[Cell]]:
     return [
-        [f"{label}: {value}", *(share(getattr(c, field)[value], c.questions) for c in columns.values())]
+        [f"{label}: {value}", *(share(getattr(c, field)[value], c.questions) for c in columns)]
         for field, label in _SECTIONS.items()
-        for value in sorted({value for column in columns.values() for value in getattr(column, field)})
+        for value in sorted({value for column in columns for value in getattr(column, field)})
     ]
 
 
 def conversion_tables(result: Conversion) -> list[Table]:
     title = f"Wrote {counted(result.make_up.questions, 'question')} to {result.output} as {result.format}"
-    return [Table(title, ["", "questions"], _make_up_rows({"": result.make_up}))]
+    return [Table(title, ["", "questions"], make_up_rows([result.make_up]))]
 
 
-def split_tables(result: Split) -> list[Table]:
+def split_tables(result: "Split") -> list[Table]:
     parts = result.parts.values()
     total = sum(part.make_up.questions for part in parts)
     rows: list[list[Cell]] = [
         ["questions", *(share(part.make_up.questions, total) for part in parts)],
         ["groups", *(Figure(part.groups, f"{part.groups:,}{'':7}") for part in parts)],
-        *_make_up_rows({name: part.make_up for name, part in result.parts.items()}),
+        *make_up_rows([part.make_up for part in parts]),
     ]
     title = f"Split {counted(total, 'question')} with seed {result.settings['seed']}"
     twins = f"Contexts with a near-duplicate, each kept with its twin: {result.near_duplicates:,}."

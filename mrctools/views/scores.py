@@ -11,6 +11,8 @@ from mrctools.views.table import Cell, Estimate, Table
 _TASKS = {"answer": ANSWER, "evidence": EVIDENCE, "joint": JOINT}
 _HEADLINES = ("accuracy", "em", "f1", "sp_f1", "joint_f1", "rouge_l", "bleu_4")
 _MOST_VALUES = 12
+# Intervals on every figure would not fit a terminal or a page. JSON and CSV have them all.
+_RANGED_IN_SLICES = ("accuracy", "f1", "joint_f1", "rouge_l")
 
 
 def estimate(summary: Summary, metric: str) -> Estimate:
@@ -39,9 +41,8 @@ def interval_note(score: Score) -> str:
         return f"{level} intervals: Student t across {len(score.runs)} seeds."
     if score.groups < 2:
         return "No intervals: the questions form one group."
-    note = f"{level} intervals: t over questions, clustered in {counted(score.groups, 'group')}"
-    widened = any(interval.widened for metric in score.names if (interval := score.estimate(metric)))
-    return note + ("; widened to Wilson's where groups are few." if widened else ".")
+    groups = counted(score.groups, "group")
+    return f"{level} intervals: t, clustered in {groups}; widened to Wilson's where data is thin."
 
 
 def score_tables(score: Score, by: Sequence[str] = (), one_table: bool = False) -> list[Table]:
@@ -57,9 +58,9 @@ def score_tables(score: Score, by: Sequence[str] = (), one_table: bool = False) 
             Table("", ["predictions", *metrics], [[name, *map(s.mean, metrics)] for name, s in sides])
         )
     few = [name for name, values in score.slices.items() if 1 < len(values) <= _MOST_VALUES]
-    if rows := list(_slice_rows(score, by or few, headlines(score))):
+    if rows := list(_slice_rows(score, by or few, headlines(score), _RANGED_IN_SLICES)):
         tables.append(Table("", ["slice", "questions", *(marked(score, m) for m in headlines(score))], rows))
-    tables[-1].notes = list(_notes(score))
+    tables[-1].notes = list(notes_of(score))
     return tables
 
 
@@ -78,7 +79,8 @@ def _overall(score: Score) -> Table:
             [
                 task + "†" * (metrics[0] in score.gold.unofficial),
                 score.count(metrics[0]),
-                *(estimate(score, m) for m in metrics),
+                *(estimate(score, m) for m in metrics[:2]),
+                *map(score.mean, metrics[2:]),
             ]
             for task, metrics in _TASKS.items()
             if score.count(metrics[0])
@@ -106,12 +108,18 @@ def _seeds(score: Score) -> Table:
     )
 
 
-def _slice_rows(score: Score, names: Sequence[str], metrics: Sequence[str]) -> Iterator[list[Cell]]:
+def _slice_rows(
+    score: Score, names: Sequence[str], metrics: Sequence[str], ranged: Sequence[str]
+) -> Iterator[list[Cell]]:
     for name in names:
         if name not in score.slices:
             raise InputError(f"{score.gold.name}: has no slice {name!r}. {suggest(name, score.slices)}")
         for value, summary in score.slices[name].items():
-            yield [f"{name}={value}", summary.questions, *(estimate(summary, metric) for metric in metrics)]
+            yield [
+                f"{name}={value}",
+                summary.questions,
+                *(estimate(summary, m) if m in ranged else summary.mean(m) for m in metrics),
+            ]
 
 
 def _flat(score: Score, names: Sequence[str]) -> Table:
@@ -123,16 +131,16 @@ def _flat(score: Score, names: Sequence[str]) -> Table:
     ]
     if len(score.runs) > 1:
         rows.append(["standard deviation", score.questions, *map(score.deviation, metrics)])
-    rows += _slice_rows(score, names, metrics)
+    rows += _slice_rows(score, names, metrics, metrics)
     return Table("", ["slice", "questions", *metrics, "signature"], [[*row, score.signature] for row in rows])
 
 
-def _notes(score: Score) -> Iterator[str]:
+def notes_of(score: Score) -> Iterator[str]:
     yield interval_note(score)
     if any(score.count(metric) for metric in score.gold.unofficial):
         yield "† Unofficial: the data set's own scorer has no such figure."
-    if wrong := max(len(score.wrong_numbers(run)) for run in score.runs):
-        yield f"Answers with credit although a number in them differs: {wrong:,}."
+    if score.wrong_numbers:
+        yield f"Answers with credit although a number in them differs: {score.wrong_numbers:,}."
     missing, extra = max(run.missing() for run in score.runs), max(run.extra for run in score.runs)
     if missing or extra:
         yield f"Predictions: {missing:,} missing, {extra:,} extra."

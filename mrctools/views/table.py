@@ -75,8 +75,9 @@ def terminal(table: Table) -> str:
         return "  ".join(padded).rstrip()
 
     lines = [click.style(printable(table.title), bold=True)] if table.title else []
-    lines.append(click.style(line(header), fg="cyan"))
-    lines.append(click.style("─" * (sum(widths) + 2 * len(widths) - 2), dim=True))
+    if rows:
+        lines.append(click.style(line(header), fg="cyan"))
+        lines.append(click.style("─" * (sum(widths) + 2 * len(widths) - 2), dim=True))
     lines += [re.sub(r"\[[-+\d., ]+\]", lambda m: click.style(m[0], dim=True), line(row)) for row in rows]
     lines += [click.style(printable(note), dim=True) for note in table.notes]
     return "\n".join(lines) + "\n"

@@ -1,0 +1,140 @@
+"""Faults in data files, and contexts that several files share."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from mrctools.formats.corpus import Corpus, Data, inputs_of
+from mrctools.formats.findings import FINDINGS
+from mrctools.formats.mrc import MRC
+from mrctools.formats.source import Progress
+from mrctools.prepare.grouping import Grouping
+from mrctools.schema import ANNOTATED, Record, group_of
+from mrctools.spans import facts_of
+
+_EXAMPLES = 3
+# HotpotQA's fullwiki files hold retrieved passages, which often lack the gold ones.
+_QUIRKS = {("hotpotqa", "fact-points-nowhere"), ("hotpotqa", "answer-not-in-text")}
+
+
+class Finding(Struct):
+    """`examples` are question ids. `other` is the earlier file of a leak."""
+
+    file: str
+    code: str
+    severity: str
+    count: int
+    examples: list[str]
+    what: str
+    remedy: str
+    other: str | None = None
+
+
+class CheckedFile(Struct):
+    file: str
+    format: str
+    questions: int
+
+
+class Check(Struct):
+    files: list[CheckedFile]
+    findings: list[Finding]
+    warnings: list[str] = []
+
+    @property
+    def passed(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "passed": self.passed,
+            **msgspec.to_builtins({"files": self.files, "findings": self.findings}),
+        }
+
+
+class _Member(Struct, gc=False):
+    id: str
+    group: str
+    content: str
+
+
+def check(
+    data: Data, *, format: str | None = None, encoding: str | None = None, progress: Progress | None = None
+) -> Check:
+    """Examine each input, and with several, look for contexts that they share or nearly share."""
+    inputs = inputs_of(data)
+    result, grouping = Check([], []), Grouping()
+    members: list[list[_Member]] = []
+    for given in inputs:
+        corpus = Corpus(given, format=format, encoding=encoding, progress=progress, allow_duplicates=True)
+        source, datasets = corpus.sources[0], {}
+        members.append([])
+        for record in corpus.records():
+            datasets[record.id] = record.dataset
+            for code in _oddities(record, converted=corpus.formats[0] is MRC):
+                source.note(code, record.id)
+            members[-1].append(_Member(record.id, record.group, group_of(record)))
+            if len(inputs) > 1:
+                grouping.add(record)
+        result.files.append(CheckedFile(source.name, corpus.formats[0].name, len(members[-1])))
+        for code in FINDINGS:
+            if ids := source.findings.get(code):
+                is_quirk = all((datasets.get(id), code) in _QUIRKS for id in ids)
+                result.findings.append(_finding(source.name, code, ids, is_quirk))
+    if len(inputs) > 1:
+        result.findings += _leaks([file.file for file in result.files], members, grouping)
+    return result
+
+
+def _finding(
+    file: str, code: str, ids: list[str], is_quirk: bool = False, other: str | None = None
+) -> Finding:
+    kind = FINDINGS[code]
+    severity = "error" if kind.error and not is_quirk else "warning"
+    return Finding(
+        file, code, severity, len(ids), list(dict.fromkeys(ids))[:_EXAMPLES], kind.what, kind.remedy, other
+    )
+
+
+def _oddities(record: Record, converted: bool) -> Iterator[str]:
+    answers, facts = record.answers or [], record.evidence or []
+    if not record.question.strip():
+        yield "empty-question"
+    if len({answer.type for answer in answers}) > 1:
+        yield "references-disagree"
+    if len(set(facts)) < len(facts):
+        yield "repeated-fact"
+    if record.evidence_source == ANNOTATED and record.answer and record.answer.spans:
+        cited = {(fact.passage, fact.sentence) for fact in facts}
+        if not any((f.passage, f.sentence) in cited for f in facts_of(record.passages, record.answer) or ()):
+            yield "answer-outside-evidence"
+    # Reading a source format notes these two as it goes. Our records keep only their traces.
+    if converted:
+        yield from ("fact-points-nowhere" for fact in facts if fact.passage is None)
+        for answer in answers if record.passages else ():
+            if answer.type == "span" and not answer.spans and not answer.lost:
+                yield "answer-not-in-text" if record.dataset == "hotpotqa" else "unlocated"
+
+
+def _leaks(names: list[str], members: list[list[_Member]], grouping: Grouping) -> Iterator[Finding]:
+    grouping.join_twins()
+    families = grouping.names()
+    first_with_content: dict[str, int] = {}
+    first_with_family: dict[str, int] = {}
+    for number, questions in enumerate(members):
+        leaked: dict[tuple[str, int], list[str]] = defaultdict(list)
+        for question in questions:
+            same = first_with_content.setdefault(question.content, number)
+            alike = first_with_family.setdefault(families[question.group], number)
+            if same != number:
+                leaked["shared-context", same].append(question.id)
+            elif alike != number:
+                leaked["near-duplicate", alike].append(question.id)
+        for (code, other), ids in sorted(leaked.items(), reverse=True):
+            yield _finding(names[number], code, ids, other=names[other])
