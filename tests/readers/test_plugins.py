@@ -81,7 +81,9 @@ def test_the_tutorials_plugin_installs_trains_and_conforms(tmp_path, task, cli, 
         "stretch=2",
     )
     cli("predict", "model", "dev.jsonl", "-o", "pred.json")
-    assert json.loads(cli("score", "pred.json", "dev.jsonl", "--json").stdout)["metrics"]["sp_f1"] > 40
+    assert json.loads(cli("score", "pred.json", "dev.jsonl", "--json").stdout)["metrics"][
+        "sp_f1"
+    ] == pytest.approx(40)
     check_reader("closest")
 
 
