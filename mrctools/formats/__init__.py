@@ -36,6 +36,7 @@ def format_of(source: Source, name: str | None = None) -> Format:
     if "question" not in fields and (fields & {"answer", "answers", "sp"} or source.is_one_object):
         raise source.error("looks like predictions, not questions. Predictions come first: PRED, then GOLD.")
     raise source.error(
-        f"is in no known format: its first record has the fields {', '.join(list(source.first)[:8]) or '(none)'}. "
+        "is in no known format: "
+        f"its first record has the fields {', '.join(list(source.first)[:8]) or '(none)'}. "
         "Name the format with --from to see what is missing."
     )

@@ -58,7 +58,7 @@ class Corpus:
             source.progress = progress
 
     def records(self, deep: bool = True) -> Iterator[Record]:
-        """A shallow read is faster. It has every text, answer and slice, but perhaps no sentences or spans."""
+        """A shallow read is faster: every text, answer and slice, but perhaps no sentences or spans."""
         for source, format, prefix in zip(self.sources, self.formats, self._prefixes, strict=True):
             source.findings.clear()
             for record in self._identified(source, format.read(source, deep), prefix):

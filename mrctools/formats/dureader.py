@@ -61,13 +61,16 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
 def _item(record: Record) -> dict[str, Any]:
     extra = base.unpack(record, "dureader")
     documents = []
-    for passage, fields in zip(
-        record.passages, chain(extra.get("documents", ()), iter(dict, None)), strict=False
-    ):
+    leftovers = iter(extra.get("documents", ()))
+    for passage in record.passages:
         starts = passage.paragraphs or [0][: len(passage.sentences)]
         paragraphs = ["".join(passage.sentences[a:b]) for a, b in pairwise([*starts, len(passage.sentences)])]
-        documents.append({"title": passage.title, "paragraphs": paragraphs} | fields)
-    item = {"question_id": base.source_id(record, extra), "question": record.question, "documents": documents}
+        documents.append({"title": passage.title, "paragraphs": paragraphs} | next(leftovers, {}))
+    item: dict[str, Any] = {
+        "question_id": base.source_id(record, extra),
+        "question": record.question,
+        "documents": documents,
+    }
     if record.answers is not None:
         item["answers"] = [base.spelled(answer, record, DUREADER) for answer in record.answers]
     if kind := base.slice_values(record, ["type"]):

@@ -55,8 +55,8 @@ FINDINGS = {
         "questions where is_impossible contradicts the references", "The references decide."
     ),
     "repeated-fact": Kind("questions that list a fact twice", "Facts are scored as a set."),
-    "answer-outside-evidence": Kind("spans that lie outside their evidence", "Check the evidence."),
-    "empty-question": Kind("questions with no text", "Write the question or remove the record.", error=True),
+    "answer-outside-evidence": Kind("spans that are not wholly inside their evidence", "Check the evidence."),
+    "empty-question": Kind("questions with no text", "Write the question or remove the record."),
     "shared-context": Kind(
         "questions whose context is in an earlier file too", "Split with `mrctools split`.", error=True
     ),

@@ -81,7 +81,8 @@ def write_records(records: Iterable[Record], file: IO[bytes], name: str, format:
     ]
     if format.rules and (len(rules) > 1 or not rules.keys() <= set(format.rules)):
         warnings.append(
-            f"The rules change from {' and '.join(rules)} to those of {format.name}, so scores against {name} "
+            f"The rules change from {' and '.join(rules)} to those of {format.name}, so scores against "
+            f"{name} "
             "differ. Score against the original to keep them."
         )
     return Delivery(rules.total(), warnings, [])
@@ -90,7 +91,7 @@ def write_records(records: Iterable[Record], file: IO[bytes], name: str, format:
 def deliver(
     records: Iterable[Record], output: Path | None, corpus: Corpus, to: str | None = None
 ) -> Delivery:
-    """Write records that come from `corpus`, or with no output keep them. The warnings include the corpus's."""
+    """Write records from `corpus`, or with no output keep them. The warnings include the corpus's."""
     format = output_format(to, output or "")
     if output is None:
         kept = list(records)

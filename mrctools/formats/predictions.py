@@ -161,7 +161,8 @@ def _read_rows(
         for field, option in ((id_field, "--id-field"), (answer_field, "--answer-field")):
             if field not in row:
                 raise source.error(
-                    f"{source.place(position)} has no {field!r}; name the field with {option}. {suggest(field, row)}"
+                    f"{source.place(position)} has no {field!r}; name the field with {option}. "
+                    f"{suggest(field, row)}"
                 )
         id, answer = str(row[id_field]), row[answer_field]
         if dureader and isinstance(answer, list):

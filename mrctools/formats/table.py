@@ -144,7 +144,8 @@ def _quoted_facts(source: Source, position: int, record: Record, cell: object) -
             starts = list(occurrences(context, piece))
             if not starts:
                 raise source.error(
-                    f"{source.place(position)}: the evidence {piece!r} is not in the context. Quote it exactly."
+                    f"{source.place(position)}: the evidence {piece!r} is not in the context. "
+                    "Quote it exactly."
                 )
             start = min(starts, key=lambda start: abs(start - (anchor or 0)))
             found.update(touched(ends, start, start + len(piece)))

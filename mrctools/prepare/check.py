@@ -112,7 +112,7 @@ def _oddities(record: Record, converted: bool) -> Iterator[str]:
         yield "repeated-fact"
     if record.evidence_source == ANNOTATED and record.answer and record.answer.spans:
         cited = {(fact.passage, fact.sentence) for fact in facts}
-        if not any((f.passage, f.sentence) in cited for f in facts_of(record.passages, record.answer) or ()):
+        if not all((f.passage, f.sentence) in cited for f in facts_of(record.passages, record.answer) or ()):
             yield "answer-outside-evidence"
     # Reading a source format notes these two as it goes. Our records keep only their traces.
     if converted:

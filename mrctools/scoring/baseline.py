@@ -54,7 +54,8 @@ def read_saved(given: object) -> Saved | None:
     try:
         if (version := msgspec.json.decode(fields.get("version", b"0"), type=int)) > VERSION:
             raise InputError(
-                f"{name}: is a score of version {version}, and this mrctools reads {VERSION}. Upgrade mrctools."
+                f"{name}: is a score of version {version}, and this mrctools reads {VERSION}. "
+                "Upgrade mrctools."
             )
         return msgspec.structs.replace(msgspec.json.decode(content, type=Saved), name=name)
     except msgspec.ValidationError as error:

@@ -127,18 +127,24 @@ class Comparison:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        result: dict[str, Any] = msgspec.to_builtins({
-            "rules": self.a.rules,
-            "questions": self.a.questions,
-            "metrics": self.metrics,
-            "interval": {"kind": self.interval_kind, "confidence": round(100 * self.a.level, 6), "groups": self.a.groups},
-            "files": {"a": [run.name for run in self.a.runs], "b": [run.name for run in self.b.runs]},
-            "slices": self.slices,
-            "fixed": self.fixed,
-            "broken": self.broken,
-            "signature": self.a.signature,
-            "warnings": self.warnings,
-        })  # fmt: skip
+        result: dict[str, Any] = msgspec.to_builtins(
+            {
+                "rules": self.a.rules,
+                "questions": self.a.questions,
+                "metrics": self.metrics,
+                "interval": {
+                    "kind": self.interval_kind,
+                    "confidence": round(100 * self.a.level, 6),
+                    "groups": self.a.groups,
+                },
+                "files": {"a": [run.name for run in self.a.runs], "b": [run.name for run in self.b.runs]},
+                "slices": self.slices,
+                "fixed": self.fixed,
+                "broken": self.broken,
+                "signature": self.a.signature,
+                "warnings": self.warnings,
+            }
+        )
         return result
 
     def per_question(self) -> list[dict[str, Any]]:

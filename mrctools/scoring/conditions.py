@@ -108,7 +108,8 @@ def _condition(kind: str, target: str, written: object) -> Condition:
         raise InputError(f"{shown}: the limit must be a number on the scale of the scores, 0 to 100.")
     if kind == "min" and 0 < limit < 1:
         raise InputError(
-            f"{shown}: scores run from 0 to 100, so nearly anything would pass. Write {metric}={100 * limit:g}."
+            f"{shown}: scores run from 0 to 100, so nearly anything would pass. "
+            f"Write {metric}={100 * limit:g}."
         )
     if kind in ("min", "max") and (kind == "max") != (metric in LOWER_IS_BETTER):
         better, other = ("higher", "min") if kind == "max" else ("lower", "max")

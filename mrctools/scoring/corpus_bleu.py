@@ -35,7 +35,7 @@ def _bleu(counts: Sequence[int]) -> float:
 
 
 def pseudo_values(questions: Sequence[Counts]) -> list[float]:
-    """Jackknife values, one a question: their mean is the corpus score, and their spread gives its interval."""
+    """Jackknife values, one a question: their mean is the corpus score; their spread gives its interval."""
     totals = list(map(sum, zip(*questions, strict=True)))
     without = [_bleu(list(map(sub, totals, counts))) for counts in questions]
     whole, centre = _bleu(totals), fsum(without) / len(without)

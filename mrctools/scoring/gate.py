@@ -24,7 +24,7 @@ _ROUNDING = 1e-9
 
 
 class Outcome(Struct, kw_only=True):
-    """`margin` is in points, and below zero where the condition is missed. `interval` is that of the change."""
+    """`margin` is in points, below zero where the condition is missed. `interval` is that of the change."""
 
     condition: str
     passed: bool
@@ -139,7 +139,8 @@ def gate(
     )
     if verdict.passed and gaps > settings.allow_missing:
         raise InputError(
-            f"{name}: lacks {counted(gaps, 'prediction')}, so it is too easy to match. Complete it, or raise --allow-missing."
+            f"{name}: lacks {counted(gaps, 'prediction')}, so it is too easy to match. "
+            "Complete it, or raise --allow-missing."
         )
     return verdict
 
@@ -147,18 +148,19 @@ def gate(
 def _require_sense(
     settings: Settings, limits: list[Condition], drops: list[Condition], has_baseline: bool, is_saved: bool
 ) -> None:
-    faults = {
-        "There is no condition, so nothing could fail. Add --min f1=70, or --baseline FILE --max-drop f1=0.5.": not limits
-        + drops,
-        "--max-drop needs something to drop from. Add --baseline FILE.": drops and not has_baseline,
-        "No condition uses the baseline. Add one, such as --max-drop f1=0.5.": has_baseline and not drops,
-        "--significant pairs the questions, so it needs a prediction file as --baseline.": settings.significant
-        and (is_saved or not drops),
-        "--allow-missing is a number of questions, 0 or more.": settings.allow_missing < 0,
-    }
-    for message, is_fault in faults.items():
-        if is_fault:
-            raise InputError(message)
+    if not limits and not drops:
+        raise InputError(
+            "There is no condition, so nothing could fail. "
+            "Add --min f1=70, or --baseline FILE --max-drop f1=0.5."
+        )
+    if drops and not has_baseline:
+        raise InputError("--max-drop needs something to drop from. Add --baseline FILE.")
+    if has_baseline and not drops:
+        raise InputError("No condition uses the baseline. Add one, such as --max-drop f1=0.5.")
+    if settings.significant and (is_saved or not drops):
+        raise InputError("--significant pairs the questions, so it needs a prediction file as --baseline.")
+    if settings.allow_missing < 0:
+        raise InputError("--allow-missing is a number of questions, 0 or more.")
 
 
 def _uses_evidence(conditions: list[Condition]) -> bool:
@@ -180,7 +182,8 @@ def _slice_of(condition: Condition, score: Score) -> tuple[str, str]:
         )
     if not found:
         raise InputError(
-            f"{condition}: no data, as {score.gold.name} has no such slice. {suggest(condition.slice, list(known)[:30])}"
+            f"{condition}: no data, as {score.gold.name} has no such slice. "
+            f"{suggest(condition.slice, list(known)[:30])}"
         )
     return found[0]
 
@@ -189,7 +192,8 @@ def _measured(condition: Condition, score: Score) -> tuple[Summary, float]:
     summary: Summary = score
     if condition.metric not in score.names:
         raise InputError(
-            f"{condition}: the {score.rules} rules have no such metric. {suggest(condition.metric, score.names)}"
+            f"{condition}: the {score.rules} rules have no such metric. "
+            f"{suggest(condition.metric, score.names)}"
         )
     if condition.slice:
         name, value = _slice_of(condition, score)

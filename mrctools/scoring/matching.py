@@ -60,8 +60,10 @@ def _count_extra(predicted: Predicted, gold: Gold) -> int:
             if question.source_id in extra:
                 stem = question.id.removesuffix(f"/{question.source_id}")
                 raise InputError(
-                    f"{predicted.name}: its ids are those from before {gold.name} was pooled, such as {question.source_id!r} "
-                    f"for {question.id!r}. Score against the original file ({stem}), or predict on the pooled one."
+                    f"{predicted.name}: its ids are those from before {gold.name} was pooled, such as "
+                    f"{question.source_id!r} "
+                    f"for {question.id!r}. "
+                    f"Score against the original file ({stem}), or predict on the pooled one."
                 )
     if ids.isdisjoint(gold.ids):
         raise InputError(
@@ -88,9 +90,9 @@ def _doubts(run: Run, predicted: Predicted, gold: Gold) -> Iterator[str]:
     if predicted.layout == "records":
         yield "holds records, so their references were scored as predictions. Are the arguments swapped?"
     if missing := run.missing():
-        yield f"no answer for {counted(missing, 'question')}, scored 0. For a run on a sample, add --only-predicted."
+        yield f"no answer for {counted(missing, 'question')}, scored 0. To score a sample, add --only-predicted."
     if without := run.missing_evidence():
-        yield f"no evidence for {counted(len(without), 'question')}, where the evidence and joint scores are 0."
+        yield f"no evidence for {counted(len(without), 'question')}, whose evidence and joint scores are 0."
     if run.extra:
         yield f"ignored {counted(run.extra, 'prediction')} for ids that the gold lacks."
     found = _spans_found(run, gold)

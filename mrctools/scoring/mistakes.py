@@ -40,7 +40,7 @@ def errors_of(run: Run, position: int, question: Question) -> list[str]:
 
 
 def _overlaps(answer: str, question: Question) -> bool:
-    """One holds the other, or they share a run at their ends. Stray common characters are no boundary error."""
+    """One holds the other, or they share a run at their ends. Stray common characters do not count."""
     answer = answer.strip().lower()
     for reference in (
         filter(None, map(str.lower, question.references or ())) if answer and question.type == "span" else ()

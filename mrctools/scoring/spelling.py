@@ -1,5 +1,7 @@
 """Yes, no and no answer, which every layout spells in its own way."""
 
+from collections.abc import Mapping
+
 from mrctools.errors import counted
 from mrctools.formats import FORMATS
 from mrctools.formats.base import Question
@@ -10,11 +12,14 @@ from mrctools.scoring.rules import RULES
 
 _SHARED = {word: SPECIAL_ANSWERS[word] for word in ("yes", "no", "", "unknown", "noanswer")}
 # A table's answers are typed by people, and BoolQ's are true and false.
-_WORDS = {"table": SPECIAL_ANSWERS, "boolq": _SHARED | {"true": "yes", "false": "no"}}
+_WORDS: dict[str, Mapping[str, str]] = {
+    "table": SPECIAL_ANSWERS,
+    "boolq": _SHARED | {"true": "yes", "false": "no"},
+}
 
 
 def type_of(text: str, question: Question) -> str:
-    """The type of a predicted answer. A word such as `unknown` is text where the reference holds it as text."""
+    """The type of a predicted answer. A word such as `unknown` is text where a span reference holds it."""
     word = text.strip().lower()
     kind = _WORDS.get(question.dataset, _SHARED).get(word)
     is_text = question.type not in ("yes", "no", "unanswerable")
@@ -66,5 +71,6 @@ def answers_for(predicted: Predicted, gold: Gold) -> tuple[list[str | None], lis
         return answers, []
     return answers, [
         f"{predicted.name}: is in the official layout, so it is scored to the letter, and spelling costs it "
-        f"{counted(len(costly), 'answer')}: it has {costly[0][0]!r} for {costly[0][1]!r}. Respell them, or add --clean."
+        f"{counted(len(costly), 'answer')}: it has {costly[0][0]!r} for {costly[0][1]!r}. "
+        "Respell them, or add --clean."
     ]

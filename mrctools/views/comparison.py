@@ -47,7 +47,8 @@ def comparison_tables(result: Comparison, shown: int = 5, one_table: bool = Fals
     ]
     notes = [
         f"a: {_side(a)}; b: {_side(result.b)}",
-        f"{100 * a.level:g}% intervals and two-sided p: {result.interval_kind}, {counted(a.groups, 'group')}.",
+        f"{100 * a.level:g}% intervals and two-sided p: "
+        f"{result.interval_kind}, {counted(a.groups, 'group')}.",
         "† Unofficial. No p-value is corrected for the number of rows.",
         a.signature,
     ]

@@ -66,7 +66,7 @@ def _width(text: str) -> int:
 def terminal(table: Table) -> str:
     """Never cuts a figure to fit. It is drawn here because importing rich takes as long as scoring does."""
     numeric = _numeric_columns(table)
-    header, *rows = [[show(cell) for cell in row] for row in [table.header, *table.rows]]
+    header, rows = list(map(show, table.header)), [list(map(show, row)) for row in table.rows]
     widths = [max(map(_width, column)) for column in zip(header, *rows, strict=True)]
 
     def line(cells: list[str]) -> str:
