@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import IO, Any
 
 import msgspec
@@ -14,7 +15,10 @@ from mrctools.spans import locate, nearest
 from mrctools.text.sentences import is_chinese, sentences
 
 FactKey = tuple[str, int]
+FactSet = frozenset[FactKey]
 Slices = tuple[tuple[str, str], ...]
+
+_fact_key = attrgetter("title", "sentence")
 
 
 class Question(Struct, gc=False):
@@ -31,10 +35,10 @@ class Question(Struct, gc=False):
     slices: Slices
     # Text, or JSON that holds it, for the check that predicted spans come from their passages.
     context: str | Raw
-    facts: list[FactKey] | None = None
+    facts: FactSet | None = None
     evidence_source: str | None = None
     # Derived evidence of each reference, where there are several.
-    reference_facts: list[list[FactKey] | None] | None = None
+    reference_facts: list[FactSet | None] | None = None
     # One untitled passage: facts are compared on the index alone.
     by_index: bool = False
     source_id: str | None = None
@@ -67,8 +71,8 @@ class Format(Struct, frozen=True, kw_only=True):
     # With `deep` false, sentences need not be cut, nor spans located, nor evidence derived.
     read: Callable[[Source, bool], Iterator[Record]]
     write: Callable[[Iterable[Record], Target], None]
-    # A faster way to `Question`s than a shallow read.
-    skim: Callable[[Source], list[Question]] | None = None
+    # A faster way to `Question`s than reading. With its flag false, derived evidence may be left out.
+    skim: Callable[[Source, bool], Iterable[Question]] | None = None
     # The rule sets that its own scorer applies; none if it stores them.
     rules: tuple[str, ...] = ()
     # Keys of `output.FEATURES` that it has no place for.
@@ -77,7 +81,7 @@ class Format(Struct, frozen=True, kw_only=True):
     layout: str | None = None
     # How it spells the answers that are not text.
     spelling: Mapping[str, str] = {}
-    # Whether a deep read gives evidence that a skim does not.
+    # Whether its questions can have derived evidence, which costs time and is read only when needed.
     derives_evidence: bool = False
     suffix: str = ".json"
 
@@ -97,23 +101,26 @@ def question_of(record: Record) -> Question:
         "".join(passage.text for passage in record.passages),
         source_id=record.source_id,
     )
-    set_facts(question, record.evidence, record.evidence_source, [answer.evidence for answer in answers])
+    if record.evidence is not None:
+        question.facts, question.evidence_source = (
+            fact_set(record.evidence),
+            record.evidence_source or ANNOTATED,
+        )
+        set_reference_facts(question, [answer.evidence for answer in answers])
     question.by_index = [passage.title for passage in record.passages] == [""]
     return question
 
 
-def set_facts(
-    question: Question, evidence: list[Fact] | None, source: str | None, by_reference: list[list[Fact] | None]
-) -> None:
-    def keys(facts: list[Fact] | None) -> list[FactKey] | None:
-        return None if facts is None else [(fact.title, fact.sentence) for fact in facts]
+def fact_set(facts: Iterable[Fact]) -> FactSet:
+    return frozenset(map(_fact_key, facts))
 
-    if evidence is not None:
-        question.facts, question.evidence_source = keys(evidence), source or ANNOTATED
-        if question.evidence_source != ANNOTATED and by_reference[question.main : question.main + 1] == [
-            evidence
-        ]:
-            question.reference_facts = [keys(facts) for facts in by_reference]
+
+def set_reference_facts(question: Question, by_reference: list[list[Fact] | None]) -> None:
+    """Kept only while the main reference's evidence is still the question's."""
+    if question.evidence_source != ANNOTATED:
+        sets = [None if facts is None else fact_set(facts) for facts in by_reference]
+        if sets[question.main : question.main + 1] == [question.facts]:
+            question.reference_facts = sets
 
 
 def mostly_chinese(source: Source, questions: Sequence[str]) -> bool:

@@ -103,38 +103,32 @@ def _all_blank(items: list[_Skimmed]) -> bool:
     return not any(item.answer or item.facts()[0] for item in items)
 
 
-def _skim(name: str, source: Source) -> list[Question]:
+def _skim(name: str, source: Source, derived: bool) -> list[Question]:
     types = _TYPES[name]
     items = source.skim(_Skimmed)
     blind = _all_blank(items)
-    slices: dict[object, base.Slices] = {}
-    questions = []
-    for position, item in enumerate(items):
-        answer = None if blind else item.answer
-        facts, evidence_source = item.facts()
-        values = (item.domain, item.type, item.level)
-        key = repr(values)
-        if key not in slices:
-            slices[key] = tuple(
-                (n, v) for n, v in zip(_SLICES, values, strict=True) if v and isinstance(v, str)
+    questions: list[Question] = []
+    slices: base.Slices = ()
+    last = None
+    for item in items:
+        if (values := (item.domain, item.type, item.level)) != last:
+            last, slices = (
+                values,
+                tuple([p for p in zip(_SLICES, values, strict=True) if p[1] and type(p[1]) is str]),
             )
+        id, answer = item.id if item.official_id is None else item.official_id, item.answer
         question = Question(
-            base.id_text(item.given_id),
-            name,
-            name,
-            item.checksum
-            if len(item.context) > _NO_TEXT or _passages(source, item)
-            else f"{source.name}/{position}",
-            None if answer is None else [answer],
-            0,
-            "" if answer is None else types.get(answer.lower(), "span"),
-            slices[key],
-            item.context,
-            facts,
-            evidence_source,
+            "" if id is None else str(id), name, name, item.checksum, None, 0, "", slices, item.context
         )
-        if facts and not facts[0][0]:
-            question.by_index = [passage.title for passage in _passages(source, item)] == [""]
+        if len(item.context) < _NO_TEXT and not _passages(source, item):
+            question.group = f"{source.name}/{len(questions)}"
+        if answer is not None and not blind:
+            question.references, question.type = [answer], types.get(answer.lower(), "span")
+            facts, question.evidence_source = item.facts()
+            if facts is not None:
+                question.facts = frozenset(facts)
+                if facts and not facts[0][0]:
+                    question.by_index = [passage.title for passage in _passages(source, item)] == [""]
         questions.append(question)
     return questions
 

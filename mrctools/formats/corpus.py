@@ -139,8 +139,9 @@ class Corpus:
 
 
 def _questions(source: Source, format: Format, derived: bool = False) -> Iterable[Question]:
-    deep = derived and format.derives_evidence
-    return format.skim(source) if format.skim and not deep else map(question_of, format.read(source, deep))
+    if format.skim:
+        return format.skim(source, derived)
+    return map(question_of, format.read(source, derived and format.derives_evidence))
 
 
 def _place(source: Source, position: int) -> str:

@@ -5,10 +5,20 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Raw, Struct
 
-from mrctools.formats.base import Format, Question, Target, place, question_of, set_facts
+from mrctools.formats.base import Format, Question, Target, fact_set, place, question_of, set_reference_facts
 from mrctools.formats.source import Source
-from mrctools.schema import VERSION, Answer, Fact, Record, Slice, majority
+from mrctools.schema import ANNOTATED, VERSION, AnswerType, Fact, Record, Slice, majority
 from mrctools.spans import span_text
+
+
+class _Reference(Struct, gc=False):
+    type: AnswerType
+    text: str
+    evidence: Raw = Raw(b"null")
+
+
+class _Titled(Struct, gc=False):
+    title: str
 
 
 class _Skimmed(Struct, gc=False):
@@ -20,10 +30,14 @@ class _Skimmed(Struct, gc=False):
     version: int = VERSION
     source_id: str | None = None
     group: str = ""
-    answers: list[Answer] | None = None
+    answers: list[_Reference] | None = None
     evidence: list[Fact] | None = None
     evidence_source: str | None = None
-    slices: list[Slice] = []
+    slices: tuple[Slice, ...] = ()
+
+
+_NO_ANSWER = [_Reference("unanswerable", "")]
+_decode_facts = msgspec.json.Decoder(list[Fact] | None).decode
 
 
 def _recognise(source: Source) -> bool:
@@ -74,38 +88,53 @@ def _verify(source: Source, record: Record) -> None:
         raise source.error(f'question {record.id}: `extra` is not a JSON object. Set it to "{{}}".') from None
 
 
-def _skim(source: Source) -> list[Question]:
+def _skim(source: Source, derived: bool) -> list[Question]:
     items = source.skim(_Skimmed)
     if not all(item.group and item.version == VERSION for item in items):
         return [question_of(record) for record in _read(source, deep=False)]
+    slices = {own: tuple(map(msgspec.structs.astuple, own)) for own in {item.slices for item in items}}
     questions = []
     for item in items:
-        answers = [Answer("unanswerable", "")] if item.answers == [] else item.answers or []
-        main = majority([answer.type for answer in answers])
+        answers = item.answers or _NO_ANSWER
+        main = majority([answer.type for answer in answers]) if len(answers) > 1 else 0
+        texts = None if item.answers is None else [answer.text for answer in answers]
         question = Question(
             item.id,
             item.dataset,
             item.rules,
             item.group,
-            [answer.text for answer in answers] or None,
+            texts,
             main,
-            answers[main].type if answers else "",
-            tuple([(piece.name, piece.value) for piece in item.slices]),
+            answers[main].type,
+            slices[item.slices],
             item.passages,
-            source_id=item.source_id,
         )
-        set_facts(question, item.evidence, item.evidence_source, [answer.evidence for answer in answers])
-        if not any(
-            fact.title for facts in [item.evidence, *(a.evidence for a in answers)] for fact in facts or ()
-        ):
-            with source.decoding():
-                question.by_index = len(msgspec.json.decode(item.passages, type=list[Raw])) == 1
+        question.source_id, origin = item.source_id, item.evidence_source or ANNOTATED
+        if item.evidence is not None and (derived or origin == ANNOTATED):
+            question.facts, question.evidence_source = fact_set(item.evidence), origin
+            if origin != ANNOTATED or (item.evidence and not item.evidence[0].title):
+                _look_closer(source, item, question)
         questions.append(question)
     return questions
+
+
+def _look_closer(source: Source, item: _Skimmed, question: Question) -> None:
+    with source.decoding():
+        set_reference_facts(question, [_decode_facts(answer.evidence) for answer in item.answers or ()])
+        titles = [passage.title for passage in msgspec.json.decode(item.passages, type=list[_Titled])]
+    question.by_index = titles == [""]
 
 
 def _write(records: Iterable[Record], target: Target) -> None:
     target.write_items(records, lines=True)
 
 
-MRC = Format(name="mrc", recognise=_recognise, read=_read, skim=_skim, write=_write, suffix=".jsonl")
+MRC = Format(
+    name="mrc",
+    recognise=_recognise,
+    read=_read,
+    skim=_skim,
+    write=_write,
+    derives_evidence=True,
+    suffix=".jsonl",
+)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from mrctools.errors import InputError, choose, counted, suggest
 from mrctools.files import Path, atomic
 from mrctools.formats import FORMATS, base, mrc
-from mrctools.formats.base import FactKey, Format, Target
+from mrctools.formats.base import FactKey, FactSet, Format, Target
 from mrctools.formats.source import Source
 from mrctools.formats.table import columns_of, is_header
 from mrctools.schema import Fact, Prediction, Record
@@ -30,7 +30,7 @@ class Predicted(Struct):
     name: str
     layout: str
     answers: dict[str, str]
-    evidence: dict[str, frozenset[FactKey]] | None = None
+    evidence: dict[str, FactSet] | None = None
 
 
 def read_predictions(
@@ -116,7 +116,7 @@ def _texts(source: Source, answers: dict[str, Any]) -> dict[str, str]:
     return {id: _text(source, id, answer) for id, answer in answers.items()}
 
 
-def _facts(source: Source, id: str, facts: object) -> frozenset[FactKey]:
+def _facts(source: Source, id: str, facts: object) -> FactSet:
     try:
         listed = msgspec.convert(facts, list[FactKey | Fact])
     except msgspec.ValidationError as error:
@@ -135,7 +135,7 @@ def _read_answer_sp(source: Source, whole: dict[str, Any]) -> Predicted:
     predicted = Predicted(source.name, "answer-sp", _texts(source, answers))
     if facts is not None:
         try:
-            predicted.evidence = msgspec.convert(facts, dict[str, frozenset[FactKey]])
+            predicted.evidence = msgspec.convert(facts, dict[str, FactSet])
         except msgspec.ValidationError:
             predicted.evidence = {id: _facts(source, id, listed) for id, listed in facts.items()}
     return _nonempty(source, predicted)
@@ -156,7 +156,7 @@ def _read_rows(
     id_field = id_field or columns.get("id", "id")
     answer_field = "answers" if dureader else answer_field or columns.get("answer", "answer")
     answers: dict[str, str] = {}
-    evidence: dict[str, frozenset[FactKey]] = {}
+    evidence: dict[str, FactSet] = {}
     for position, row in enumerate(rows):
         for field, option in ((id_field, "--id-field"), (answer_field, "--answer-field")):
             if field not in row:
@@ -198,7 +198,7 @@ def _read_records(source: Source) -> Predicted:
                 "" if question.type == "unanswerable" else question.references[question.main]
             )
         if question.facts is not None:
-            evidence[question.id] = frozenset(question.facts)
+            evidence[question.id] = question.facts
     return _nonempty(source, Predicted(source.name, "records", answers, evidence or None))
 
 

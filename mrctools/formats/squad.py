@@ -1,7 +1,8 @@
 """SQuAD and its descendants, CJRC and CAIL2021: one context, and answers with offsets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 from msgspec import Struct
@@ -13,7 +14,12 @@ from mrctools.formats.squad_writer import write
 from mrctools.schema import OFFSET, Answer, AnswerType, Record, majority
 from mrctools.spans import derive_evidence
 
-_YES_NO: dict[str, AnswerType] = {"YES": "yes", "NO": "no"}
+_SPECIAL: dict[str, AnswerType] = {
+    "": "unanswerable",
+    **dict.fromkeys(["YES", "Yes", "yes"], "yes"),
+    **dict.fromkeys(["NO", "No", "no"], "no"),
+}
+_NOT_SPANS = frozenset(_SPECIAL)
 
 
 class _Part(Struct, gc=False):
@@ -103,16 +109,16 @@ def _text(reference: _Reference) -> str:
 
 
 def _type(reference: _Reference, text: str, context: str) -> AnswerType:
-    if len(text) > 3:
-        return "span"
-    if not text:
-        return "unanswerable"
+    if not text or text not in _SPECIAL:
+        return _SPECIAL.get(text, "span")
     start = (reference if isinstance(reference, _Part) else reference[0]).answer_start
     # An English passage can have the word "no" as its answer.
-    return "span" if start >= 0 and context.startswith(text, start) else _YES_NO.get(text.upper(), "span")
+    return "span" if start >= 0 and context.startswith(text, start) else _SPECIAL[text]
 
 
-def _skim(name: str, source: Source) -> list[Question]:
+def _skim(name: str, source: Source, derived: bool) -> Iterable[Question]:
+    if derived:
+        return map(base.question_of, _read(name, source, deep=True))
     documents = _documents(source)
     rules, blind = _survey(name, source, documents)
     questions = []
@@ -127,10 +133,11 @@ def _skim(name: str, source: Source) -> list[Question]:
                 references = None if blind else qa.references()
                 texts, main, kind = None if references is None else [""], 0, "unanswerable"
                 if references:
-                    texts = [_text(reference) for reference in references]
-                    types = [_type(*pair, context) for pair in zip(references, texts, strict=True)]
-                    main = majority(types)
-                    kind = types[main]
+                    texts, kind = list(map(_text, references)), "span"
+                    if not _NOT_SPANS.isdisjoint(texts):
+                        types = list(map(_type, references, texts, repeat(context)))
+                        main = majority(types)
+                        kind = types[main]
                 id = base.id_text(qa.id)
                 questions.append(Question(id, name, rules, group or id, texts, main, kind, slices, context))
     return questions

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
+from operator import itemgetter
+from typing import Any
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -136,10 +138,12 @@ class Gold:
     @cached_property
     def hash(self) -> str:
         """Covers the ids, the references and the annotated facts, so it survives conversion."""
-        return _digest([
-            (q.id, q.references, sorted(set(q.facts or ())) if q.evidence_source == ANNOTATED else None)
-            for q in self.questions
-        ])  # fmt: skip
+        return _digest(
+            [
+                (q.id, q.references, q.facts if q.evidence_source == ANNOTATED else None)
+                for q in self.questions
+            ]
+        )
 
     @cached_property
     def evidence_hash(self) -> str | None:
@@ -173,8 +177,8 @@ class Gold:
         }
 
 
-def _digest(rows: list[tuple[object, ...]]) -> str:
-    return xxh3_64_hexdigest(msgspec.json.encode(sorted(rows, key=lambda row: str(row[0]))))
+def _digest(rows: list[tuple[Any, ...]]) -> str:
+    return xxh3_64_hexdigest(msgspec.json.encode(sorted(rows, key=itemgetter(0)), order="deterministic"))
 
 
 def as_gold(gold: "Data | Gold", rules: str | None, format: str | None, encoding: str | None) -> Gold:

@@ -1,11 +1,11 @@
 """One system's predictions, marked question by question."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 
-from mrctools.formats.base import FactKey, Question
+from mrctools.formats.base import FactSet, Question
 from mrctools.formats.predictions import Predicted
 from mrctools.schema import ANNOTATED
 from mrctools.scoring.gold import Gold
@@ -18,7 +18,7 @@ _NOT_KNOWN: Any = (None,) * 4
 
 # A metric's value for each question, from 0 to 1, or None where it has none. BLEU's values are its counts.
 Columns = dict[str, Sequence[Any]]
-Facts = frozenset[FactKey] | None
+Facts = FactSet | None
 
 
 class Run(Struct):
@@ -125,7 +125,7 @@ def _evidence(
         elif facts is None:
             found = both = NOTHING
         elif question.evidence_source == ANNOTATED and not question.by_index:
-            found = match_facts(set(question.facts), facts, rules.two_empty_fact_sets)
+            found = match_facts(question.facts, facts, rules.two_empty_fact_sets)
             both = joint(match, found)
         else:
             found, both = _by_reference(rules, question, answer, match, facts)
@@ -135,19 +135,19 @@ def _evidence(
 
 
 def _by_reference(
-    rules: Rules, question: Question, answer: str | None, match: Match, facts: Set[FactKey]
+    rules: Rules, question: Question, answer: str | None, match: Match, facts: FactSet
 ) -> tuple[Match, Match]:
     """Pairs each reference with the evidence derived from it, and combines them as answers are."""
 
-    def against(expected: Sequence[FactKey]) -> Match:
+    def against(expected: FactSet) -> Match:
         two_empty = rules.two_empty_fact_sets if question.evidence_source == ANNOTATED else FULL
         if question.by_index:
             return match_facts({index for _, index in expected}, {index for _, index in facts}, two_empty)
-        return match_facts(set(expected), facts, two_empty)
+        return match_facts(expected, facts, two_empty)
 
     references = question.references or []
     if question.reference_facts is None:
-        found = against(question.facts or [])
+        found = against(question.facts or frozenset())
         return found, joint(match, found)
     pairs = [
         (text, against(own))

@@ -90,7 +90,7 @@ def _doubts(run: Run, predicted: Predicted, gold: Gold) -> Iterator[str]:
     if predicted.layout == "records":
         yield "holds records, so their references were scored as predictions. Are the arguments swapped?"
     if missing := run.missing():
-        yield f"no answer for {counted(missing, 'question')}, scored 0. To score a sample, add --only-predicted."
+        yield f"no answer for {counted(missing, 'question')}, scored 0. For a sample, use --only-predicted."
     if without := run.missing_evidence():
         yield f"no evidence for {counted(len(without), 'question')}, whose evidence and joint scores are 0."
     if run.extra:

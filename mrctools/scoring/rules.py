@@ -20,8 +20,6 @@ JOINT = ("joint_em", "joint_f1", "joint_prec", "joint_recall")
 
 _drop_punctuation = re.compile(r"[!-/:-@\[-`{-~]").sub
 _drop_articles = re.compile(r"\b(?:an?|the)\b").sub
-_drop_symbols = re.compile(r"[\W_]").sub
-_drop_digits = re.compile(r"\d+").sub
 _remember = lru_cache(maxsize=2**16)
 
 
@@ -31,13 +29,21 @@ def _english(text: str) -> str:
     return " ".join((_drop_articles(" ", text) if "a" in text or "the" in text else text).split())
 
 
+class _LettersAndDigits(dict[int, int | None]):
+    """A table for `str.translate`. A pattern's \\w would also keep numerals such as 〇 and ½."""
+
+    def __missing__(self, code: int) -> int | None:
+        kept = self[code] = code if chr(code).isalpha() or chr(code).isdigit() else None
+        return kept
+
+
+_KEPT = _LettersAndDigits()
+
+
 @_remember
 def _letters_and_digits(text: str) -> str:
-    kept = _drop_symbols("", text.lower())
-    if kept.isalpha() or _drop_digits("", kept).isalpha():
-        return kept
-    # A pattern's \w also takes numerals such as 〇 and ½, which are neither letters nor digits.
-    return "".join([c for c in kept if c.isalpha() or c.isdigit()])
+    text = text.lower()
+    return text if text.isalpha() else text.translate(_KEPT)
 
 
 def _without_spaces(text: str) -> str:
@@ -110,6 +116,8 @@ class Rules(Struct, frozen=True, kw_only=True):
             return NOTHING
         if references.count(references[0]) == len(references):
             return self.match(references[0], prediction)
+        if references.count(prediction) > self.leaves_one_out and self.normalise(prediction):
+            return FULL
         if self.drops_empty_references:
             references = list(filter(self.normalise, references)) or [""]
         return self.combine([self.match(reference, prediction) for reference in references], len(references))

@@ -14,6 +14,8 @@ _CLAUSE_END = re.compile(r"(?<=[，。；！？,;!?])(?!(?<=\d[，,])\d{3}(?!\d)
 
 def is_chinese(text: str) -> bool:
     """Whether the text holds a Han character."""
+    if "\u3400" <= text[:1] <= "\u9fff":
+        return True
     return not text.isascii() and any(
         "\u3400" <= c <= "\u9fff" or "\U00020000" <= c <= "\U000323af" for c in text
     )
