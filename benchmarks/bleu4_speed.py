@@ -16,7 +16,7 @@ from statistics import median
 from mrctools.text.sentences import clauses
 
 BUDGET = 256
-RUNS = 3
+RUNS = 5
 
 
 def plain_loop(path):

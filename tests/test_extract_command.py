@@ -64,7 +64,7 @@ def test_several_processes_write_the_same_bytes(cli, cases, tmp_path):
 
 def test_the_order_holds_across_waves(cases, monkeypatch):
     whole = mrctools.extract(cases, max_length=8)
-    monkeypatch.setattr("mrctools.prepare.extract.batches._RECORDS_IN_A_WAVE", 2)
+    monkeypatch.setattr("mrctools.prepare.batches._RECORDS_IN_A_WAVE", 2)
     in_waves = mrctools.extract(cases, max_length=8)
     assert (in_waves.records, in_waves.to_dict()) == (whole.records, whole.to_dict())
 

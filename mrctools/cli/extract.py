@@ -31,7 +31,7 @@ def command(inputs: tuple[str, ...], output: str | None, as_json: bool, style: s
     """Shorten passages to what a reader needs.
 
     Sentence numbers do not move, so predictions made on the result score against the original gold.
-    bleu4 is the published method; ranked keeps the most.
+    bleu4 is the published method; on judgments, ranked keeps the most.
 
     \b
     Examples:
