@@ -1,0 +1,123 @@
+"""`th-net` against `baseline` on whole SQuAD articles, split by article.
+
+Both learn from the same questions, each with its own paragraph and the one most like the question. Times are
+CPU seconds, tokenising included, and the rows take turns so that a busy machine slows them alike.
+
+    python benchmarks/th_net.py data/squad/dev_v1.json runs/th-net
+"""
+
+import argparse
+import random
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from msgspec.structs import replace
+
+import mrctools
+from mrctools.prepare.extract.extractor import best_first
+from mrctools.prepare.extract.tfidf import cosines, vectors
+from mrctools.readers.predicting import answer, load_reader
+from mrctools.views.readers import watching
+
+QUESTIONS = {"train": 2000, "dev": 80, "test": 200}
+PARAGRAPHS = {"train": 2, "dev": 6}
+ALL = 1000
+SHARED = {
+    "encoder": "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "epochs": 1,
+    "learning_rate": 1e-4,
+    "head_learning_rate": 1e-3,
+    "attention_dropout": False,
+    "max_length": 192,
+    "overlap": 32,
+    "max_answer": 30,
+    "max_passages": ALL,
+    "evidence_weight": 1,
+}
+OWN = {
+    "baseline": {"batch_size": 10},
+    "th-net": {"batch_size": 4, "selector_layers": 2, "train_segments": 2},
+}
+ROWS = {
+    "baseline, all windows": ("baseline", {"batch_size": 16}),
+    "th-net, all windows": ("th-net", {"segments": 4}),
+    "th-net, 10 paragraphs": ("th-net", {"segments": 4, "max_passages": 10}),
+}
+TURN = 20
+
+
+def in_article(record, article, paragraphs):
+    """The question on its whole article, or on its own paragraph and those most like it."""
+    own = article.index(record.passages[0])
+    kept = range(len(article))
+    if paragraphs:
+        question, *texts = vectors(record.question, [passage.text for passage in article], chinese=False)
+        others = [number for number in best_first(cosines(question, texts)) if number != own]
+        kept = sorted([own, *others[: paragraphs - 1]])
+    place = kept.index(own)
+    answers = [
+        replace(each, spans=[replace(span, passage=place) for span in each.spans], evidence=None)
+        for each in record.answers
+    ]
+    return replace(
+        record,
+        passages=[replace(article[number], title="") for number in kept],
+        answers=answers,
+        evidence=None,
+        evidence_source=None,
+        extra="{}",
+    )
+
+
+def parts_of(data):
+    for name, part in mrctools.split(data, group_by="title").parts.items():
+        articles = defaultdict(dict)
+        for record in part.records:
+            articles[record.passages[0].title][record.passages[0].text] = record.passages[0]
+        sample = random.Random(0).sample(part.records, QUESTIONS[name])
+        sample.sort(key=lambda record: record.passages[0].title)
+        print(f"{name}: {len(sample)} questions on {len(articles)} articles")
+        yield [
+            in_article(record, list(articles[record.passages[0].title].values()), PARAGRAPHS.get(name))
+            for record in sample
+        ]
+
+
+def race(folder, test):
+    readers = {row: load_reader(folder / name, changes) for row, (name, changes) in ROWS.items()}
+    seconds, predictions = Counter(), defaultdict(list)
+    for start in range(0, len(test), TURN):
+        for row, reader in readers.items():
+            started = time.process_time()
+            predictions[row] += answer(reader, test[start : start + TURN])
+            seconds[row] += time.process_time() - started
+    first = next(iter(ROWS))
+    for row, given in predictions.items():
+        scores = mrctools.score(given, test).metrics
+        gain = mrctools.compare(predictions[first], given, test).to_dict()["metrics"]["f1"]
+        speed = f"{len(test) / seconds[row]:.2f} questions a second, {seconds[first] / seconds[row]:.2f}x"
+        print(f"{row}: EM {scores['em']:.1f}, F1 {scores['f1']:.1f}, {speed}; {gain}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("data")
+    parser.add_argument("folder", type=Path, help="for the models; those already there are kept")
+    parser.add_argument("--only-train", choices=OWN)
+    given = parser.parse_args()
+
+    train, dev, test = parts_of(given.data)
+    for name in [given.only_train] if given.only_train else OWN:
+        if not (given.folder / name).exists():
+            started = time.process_time()
+            with watching(name) as watcher:
+                options = {"preset": "gpu", "settings": SHARED | OWN[name], "watcher": watcher}
+                mrctools.train(train, dev, given.folder / name, reader=name, resume=True, **options)
+            print(f"{name}: trained in {time.process_time() - started:.0f} CPU seconds", flush=True)
+    if not given.only_train:
+        race(given.folder, test)
+
+
+if __name__ == "__main__":
+    main()

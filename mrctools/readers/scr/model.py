@@ -1,0 +1,159 @@
+"""SCR's document filter, batches, training and prediction."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import count
+from sys import intern
+from typing import NamedTuple
+from zlib import crc32
+
+import torch
+
+from mrctools.errors import InputError, counted
+from mrctools.prepare.extract import extract_records
+from mrctools.readers.choices import right_choice
+from mrctools.readers.contract import Run
+from mrctools.readers.neural import hardware
+from mrctools.readers.neural.loop import Loop
+from mrctools.readers.neural.sharing import shared_out
+from mrctools.readers.scr import ScrSettings
+from mrctools.readers.scr.network import NGRAM_BUCKETS, Inputs, ScrNetwork, Texts
+from mrctools.readers.wordlevel.model import Vocabulary, WordModel
+from mrctools.schema import Fact, Prediction, Record
+from mrctools.text.words import words
+
+_SPELLED = 32
+# A text as its pieces' words: a document's sentences, or a query or a candidate whole.
+Text = list[list[str]]
+
+
+class Example(NamedTuple):
+    """`record` is the filtered one, and `places` names the sentences of `documents`, in order."""
+
+    record: Record
+    documents: list[Text]
+    query: Text
+    candidates: list[Text]
+    places: list[Fact]
+
+    @property
+    def length(self) -> int:
+        return sum(len(sentence) for document in self.documents for sentence in document)
+
+
+class ScrModel(WordModel):
+    settings: ScrSettings
+    network: ScrNetwork
+
+    def build(self, vocabulary: Vocabulary) -> ScrNetwork:
+        return ScrNetwork(vocabulary, self.settings)
+
+    def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
+        lessons, questions = self.examples(train), self.examples([record.unlabelled() for record in dev])
+        right = torch.tensor(list(map(right_choice, train)), device=self.device)
+        named = [
+            (record, each.record)
+            for record, each in zip(train, lessons, strict=True)
+            if _names_answer(record)
+        ]
+        run.watcher.say(
+            f"{counted(len(train), 'question')}. The documents name the answer in {len(named):,}, "
+            f"and in {sum(_names_answer(kept) for _, kept in named):,} after the filter."
+        )
+        self.begin(
+            (
+                piece
+                for each in lessons
+                for text in (*each.documents, each.query, *each.candidates)
+                for piece in text
+            ),
+            run,
+        )
+        Loop(self.network, self.settings, run).fit(
+            [range(len(lessons))] * self.settings.epochs,
+            [lesson.length for lesson in lessons],
+            lambda numbers: (self.inputs([lessons[number] for number in numbers]), right[numbers]),
+            lambda: run.score(shared_out(self._choose, questions)),
+        )
+
+    def examples(self, records: list[Record]) -> list[Example]:
+        if bare := [record.id for record in records if not record.candidates]:
+            raise InputError(
+                f"Question {bare[0]}: has no candidates, and scr only chooses among them. "
+                "Give data like WikiHop's, or use another reader."
+            )
+        budget = {"max_passages": self.settings.max_passages, "max_length": self.settings.max_words}
+        return list(map(_example, extract_records(records, method="tfidf", unit="word", jobs=1, **budget)))
+
+    def inputs(self, examples: Sequence[Example]) -> Inputs:
+        rows: dict[str, int] = {"": 0}
+
+        def texts(groups: Sequence[Sequence[Text]]) -> Texts:
+            spelled, pieces, slots, numbers = [], [], [], count()
+            for group in groups:
+                slots.append([])
+                for text in group or [[]]:
+                    own = [next(numbers) for _ in text]
+                    slots[-1] += own
+                    spelled.append([rows.setdefault(word, len(rows)) for piece in text for word in piece])
+                    pieces.append([number for number, piece in zip(own, text, strict=True) for _ in piece])
+            return Texts(*(self.padded(table, -1) for table in (spelled, pieces, slots)))
+
+        documents = texts([each.documents for each in examples])
+        queries, candidates = (
+            texts([[each.query] for each in examples]),
+            texts([each.candidates for each in examples]),
+        )
+        spellings = torch.tensor(self.numbers(rows), device=self.device)
+        return Inputs(spellings, self.padded(list(map(_ngrams, rows))), documents, queries, candidates)
+
+    def predict(self, records: list[Record]) -> list[Prediction]:
+        return self._choose(self.examples(records))
+
+    @torch.no_grad()
+    def _choose(self, examples: list[Example]) -> list[Prediction]:
+        self.network.eval()
+        size = self.settings.batch_size
+        return [
+            each for at in range(0, len(examples), size) for each in self._of_batch(examples[at : at + size])
+        ]
+
+    def _of_batch(self, examples: list[Example]) -> Iterator[Prediction]:
+        with hardware.autocast(self.settings, self.device):
+            logits, hops = self.network.read(self.inputs(examples))
+        for each, choice, path in zip(
+            examples, logits.argmax(-1).tolist(), hops.argmax(-1).tolist(), strict=True
+        ):
+            evidence = [each.places[number] for number in dict.fromkeys(path) if each.places]
+            yield Prediction(each.record.id, each.record.candidates[choice], evidence)
+
+
+def _example(record: Record) -> Example:
+    def cut(text: str) -> list[str]:
+        # WikiHop writes its relations as `place_of_birth`.
+        return [intern(word.lower()) for word in words(text.replace("_", " "), record.chinese)]
+
+    documents, places = [], []
+    for number, passage in enumerate(record.passages):
+        sentences = {
+            n: found for n, sentence in enumerate(passage.sentences) if sentence and (found := cut(sentence))
+        }
+        if sentences:
+            documents.append(list(sentences.values()))
+            places += [Fact(passage.title, sentence, number) for sentence in sentences]
+    return Example(
+        record, documents, [cut(record.question)], [[cut(each)] for each in record.candidates], places
+    )
+
+
+def _names_answer(record: Record) -> bool:
+    assert record.answer is not None
+    return any(record.answer.text.lower() in passage.text.lower() for passage in record.passages)
+
+
+@lru_cache(maxsize=2**16)
+def _ngrams(word: str) -> list[int]:
+    """Without these, MedHop's identifiers would all be the one unknown word."""
+    marked = f"<{word[:_SPELLED]}>"
+    grams = [marked[start : start + size] for size in (2, 3, 4) for start in range(len(marked) - size + 1)]
+    return [1 + crc32(gram.encode()) % (NGRAM_BUCKETS - 1) for gram in grams]

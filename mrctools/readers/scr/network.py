@@ -1,0 +1,163 @@
+"""A network after SCR (IEEE Access 2020). n is a question's sentences, c its candidates, D the width."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from mrctools.readers.neural.attention import Attention, pool_segments, weighted_mean
+from mrctools.readers.neural.layers import BiLSTM, masked
+from mrctools.readers.neural.network import cross_entropy
+from mrctools.readers.scr import ScrSettings
+from mrctools.readers.wordlevel.model import Vocabulary, WordNetwork
+
+# Character n-grams are hashed, so that a word never seen still has a vector of its own.
+NGRAM_BUCKETS = 2**13
+
+
+class Texts(NamedTuple):
+    """[text, word]: each word's row in the batch's spellings, and its piece's number; both -1 for padding."""
+
+    words: Tensor
+    piece: Tensor
+    # [B, piece]: the numbers of each question's pieces (sentences or candidates), then -1.
+    slots: Tensor
+
+
+class Inputs(NamedTuple):
+    # The batch's distinct words: their numbers in the vocabulary, and their n-grams' buckets, padded with 0.
+    spellings: Tensor
+    ngrams: Tensor
+    documents: Texts
+    queries: Texts
+    candidates: Texts
+
+
+class NestedMechanism(nn.Module):
+    """NM(X) = Σ_t α_t ⊙ X_t, where each feature has a softmax of its own over the positions."""
+
+    def __init__(self, width: int, nested: bool) -> None:
+        super().__init__()
+        self.score = nn.Sequential(
+            nn.Linear(width, width), nn.Tanh(), nn.Linear(width, width if nested else 1, bias=False)
+        )
+
+    def forward(self, states: Tensor) -> Tensor:
+        """[B,T,D] to [B,D], with no padding."""
+        pooled: Tensor = (self.score(states).float().softmax(1) * states).sum(1)
+        return pooled
+
+    def of_pieces(self, states: Tensor, texts: Texts) -> Tensor:
+        """[B,piece,D]. A padded piece, or one with no words, is 0."""
+        real = texts.piece >= 0
+        words = states[real]
+        pieces = pool_segments(self.score(words), words, texts.piece[real] + 1, int(texts.slots.max()) + 2)
+        return pieces.index_select(0, texts.slots.flatten() + 1).unflatten(0, texts.slots.shape)
+
+
+class Highway(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.both = nn.Linear(width, 2 * width)
+
+    def forward(self, states: Tensor) -> Tensor:
+        gate, change = self.both(states).chunk(2, -1)
+        mixed: Tensor = states + (gate - 1).sigmoid() * (change.relu() - states)
+        return mixed
+
+
+class FeedForward(nn.Module):
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.inner = nn.Sequential(
+            nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width), nn.Dropout(dropout)
+        )
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, states: Tensor) -> Tensor:
+        normed: Tensor = self.norm(states + self.inner(states))
+        return normed
+
+
+class PathGenerator(nn.Module):
+    def __init__(self, width: int, settings: ScrSettings) -> None:
+        super().__init__()
+        self.hops = settings.hops
+        self.attention, self.norm = Attention(width, settings.heads), nn.LayerNorm(width)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.update, self.append = (FeedForward(width, settings.dropout) for _ in range(2))
+        self.pool = NestedMechanism(width, settings.nested)
+        self.cell = nn.LSTMCell(2 * width, width)
+        self.of_sentence, self.of_state, self.of_both = (nn.Linear(width, width) for _ in range(3))
+        self.score = nn.Linear(width, 1, bias=False)
+        self.likeness = nn.Parameter(torch.full([width], width**-0.5))
+
+    def forward(self, sentences: Tensor, real: Tensor, query: Tensor) -> tuple[Tensor, Tensor]:
+        """The path P [B,hops+1,D], and each hop's ε [B,hops,n]. Hops are soft, or there would be no gradient."""
+        path, memory, keys = query[:, None], None, self.of_sentence(sentences)
+        hops, unread = [], real.float()
+        for _ in range(self.hops):
+            last = path[:, -1:]
+            path = self.update(self.norm(path + self.dropout(self.attention(path, path))))  # P̃
+            memory = self.cell(torch.cat([self.pool(path), query], -1), memory)
+            state = memory[0][:, None]  # h
+            scores = self.score(torch.tanh(keys + self.of_state(state) + self.of_both(sentences * state)))[
+                ..., 0
+            ]
+            scores = (
+                scores.float() + (sentences * last * self.likeness).sum(-1) + unread.clamp(min=1e-4).log()
+            )
+            hops.append(masked(scores, real).softmax(-1))  # ε
+            unread = unread * (1 - hops[-1])
+            path = torch.cat([path, self.append(hops[-1][:, None] @ sentences)], 1)
+        return path, torch.stack(hops, 1)
+
+
+class PathEvaluator(nn.Module):
+    def __init__(self, width: int, settings: ScrSettings) -> None:
+        super().__init__()
+        self.fuse = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Dropout(settings.dropout))
+        self.pool = NestedMechanism(width, settings.nested)
+        self.score = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, 1))
+        self.likeness = nn.Parameter(torch.full([width], width**-0.5))
+
+    def forward(self, path: Tensor, query: Tensor, asked: Tensor, candidates: Tensor) -> Tensor:
+        """The logits [B,c]."""
+        facing = weighted_mean(path @ query.mT / path.shape[-1] ** 0.5, query, asked[:, None])  # q̃
+        summary = self.pool(path + self.fuse(torch.cat([path, facing, path * facing], -1)))  # y
+        summary = summary[:, None].expand_as(candidates)
+        logits: Tensor = self.score(torch.cat([summary, candidates, summary * candidates], -1))[
+            ..., 0
+        ].float()
+        return logits + (summary * candidates * self.likeness).sum(-1)
+
+
+class ScrNetwork(WordNetwork):
+    def __init__(self, vocabulary: Vocabulary, settings: ScrSettings) -> None:
+        super().__init__(vocabulary, settings)
+        features, width = settings.word_size + settings.ngram_size, 2 * settings.hidden
+        self.ngrams = nn.EmbeddingBag(NGRAM_BUCKETS, settings.ngram_size, padding_idx=0)
+        self.highways = nn.Sequential(Highway(features), Highway(features))
+        self.lstm = BiLSTM(features, width, settings.dropout)
+        self.skip, self.norm = nn.Linear(features, width, bias=False), nn.LayerNorm(width)
+        self.pool = NestedMechanism(width, settings.nested)
+        self.generator, self.evaluator = PathGenerator(width, settings), PathEvaluator(width, settings)
+
+    def read(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """The candidates' logits [B,c], and the hops [B,hops,n]."""
+        spelled = self.highways(torch.cat([self.words(inputs.spellings), self.ngrams(inputs.ngrams)], -1))
+
+        def encode(texts: Texts) -> tuple[Tensor, Tensor]:
+            words = nn.functional.embedding(texts.words.clamp(min=0), spelled)
+            states = self.lstm(words, texts.words >= 0) + self.skip(words)
+            return states, self.norm(self.pool.of_pieces(states, texts))
+
+        (_, sentences), (_, candidates) = encode(inputs.documents), encode(inputs.candidates)  # S, C
+        words, query = encode(inputs.queries)
+        path, hops = self.generator(sentences, inputs.documents.slots >= 0, query[:, 0])
+        logits = self.evaluator(path, words, inputs.queries.words >= 0, candidates)
+        return masked(logits, inputs.candidates.slots >= 0), hops
+
+    def forward(self, batch: tuple[Inputs, Tensor], stage: int, carried: Any) -> tuple[Tensor, Any]:
+        inputs, right = batch
+        return cross_entropy(self.read(inputs)[0], right), None
