@@ -46,8 +46,8 @@ def main(path):
         extract = ["-m", "mrctools", "extract", path, "-o", f"{folder}/out.jsonl", f"--max-length={BUDGET}"]
         commands = {
             "plain loop": [__file__, path, "--loop"],
-            "extract --jobs 1": [*extract, "--jobs=1"],
             "extract": extract,
+            "extract --jobs 2": [*extract, "--jobs=2"],
         }
         rounds = [[seconds(arguments) for arguments in commands.values()] for _ in range(RUNS)]
     medians = [[median(values) for values in zip(*runs, strict=True)] for runs in zip(*rounds, strict=True)]

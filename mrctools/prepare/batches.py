@@ -9,11 +9,11 @@ from mrctools.schema import Record
 T = TypeVar("T")
 
 # Records are read a wave at a time, so memory does not grow with the file.
-_RECORDS_IN_A_WAVE = 6000
+_RECORDS_IN_A_WAVE = 20_000
 _CHARACTERS_IN_A_WAVE = 8_000_000
 _BATCHES_IN_A_WAVE = 24
-# A worker takes about a second to start and to load its tokenizer.
-_CHARACTERS_WORTH_WORKERS = 1_500_000
+# A worker takes about a second to start and to load its tokenizer, and records are copied there and back.
+_CHARACTERS_WORTH_WORKERS = 6_000_000
 _MOST_WORKERS = 8
 
 
