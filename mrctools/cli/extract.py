@@ -8,7 +8,9 @@ from mrctools.cli import options
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", type=options.PATH, help="File to write. Optional with --compare.")
-@click.option("--method", metavar="NAME", default="bleu4", show_default=True, help="Or ranked, tfidf, lead.")
+@click.option(
+    "--method", metavar="NAME", default="bleu4", show_default=True, help="bleu4, ranked, tfidf or lead."
+)
 @click.option(
     "--max-length",
     type=int,

@@ -8,7 +8,7 @@ from mrctools.cli import options
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", required=True, type=options.PATH, help="File to write.")
-@click.option("--method", metavar="NAME", default="question", show_default=True, help="Or offset.")
+@click.option("--method", metavar="NAME", default="question", show_default=True, help="question or offset.")
 @click.option("--replace-annotated", is_flag=True, help="Discard evidence that people annotated, too.")
 @click.option("--to", metavar="FORMAT", help="Format to write.  [default: ours]")
 @options.reading
