@@ -103,9 +103,10 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
     target = name if direct else os.path.realpath(name)
     folder = os.path.dirname(target)
     partial = target if direct else os.path.join(folder, f".mrctools-{os.urandom(6).hex()}.part")
+    new_folder = not direct and not os.path.exists(folder)
     try:
         with ExitStack() as stack:
-            if not direct:
+            if new_folder:
                 os.makedirs(folder, exist_ok=True)
             file: IO[bytes] = stack.enter_context(open(partial, "wb", buffering=2**20))
             if os.path.isfile(target):
@@ -125,6 +126,8 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
         if not direct:
             with suppress(OSError):
                 os.remove(partial)
+                if new_folder:
+                    os.rmdir(folder)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

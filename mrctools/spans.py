@@ -42,11 +42,25 @@ def locate(passages: Sequence[Passage], part: str, evidence: Sequence[Fact] | No
 
     Inside the evidence beats outside it, and a whole word or number beats a piece of one.
     """
-    cited = {(fact.passage, fact.sentence) for fact in evidence or ()}
+    # Most answers stand whole in one cited sentence, and no mention can beat the first such.
+    for number, sentence in sorted((f.passage, f.sentence) for f in evidence or () if f.passage is not None):
+        sentences = passages[number].sentences
+        if part and (start := sentences[sentence].find(part)) >= 0:
+            text, start = passages[number].text, start + len("".join(sentences[:sentence]))
+            if text.find(part) == start and on_edge(text, start) and on_edge(text, start + len(part)):
+                return Span(number, start, start + len(part))
+            break
+    return _best_mention(passages, part, evidence or ())
+
+
+def _best_mention(passages: Sequence[Passage], part: str, evidence: Sequence[Fact]) -> Span | None:
+    cited = {(fact.passage, fact.sentence) for fact in evidence}
     cited_passages = {passage for passage, _ in cited}
     best, best_rank = None, (-1, False)
     top_rank = (2 if cited else 0, True)
     for number in sorted(range(len(passages)), key=lambda number: number not in cited_passages):
+        if number not in cited_passages and best_rank >= (0, True):
+            break
         text = passages[number].text
         ends = sentence_ends(passages[number]) if number in cited_passages else []
         for start in occurrences(text, part):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import msgspec
@@ -146,7 +147,7 @@ def _passages_of(item: _Item) -> list[Passage]:
         if isinstance(context, _ContextColumns)
         else context
     )
-    return [Passage(title, sentences) for title, sentences in pairs]
+    return list(starmap(Passage, pairs))
 
 
 def resolve(passages: list[Passage], title: str, sentence: int) -> Fact:

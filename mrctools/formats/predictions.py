@@ -88,6 +88,10 @@ def _json_values(source: Source) -> list[Any]:
             values.append(value)
             while text[position : position + 1].isspace():
                 position += 1
+        if "\\ud" in text or "\\uD" in text:
+            # A model that stops inside an emoji leaves half a surrogate pair. U+FFFD scores the same.
+            halves = json.dumps(values, ensure_ascii=False).encode("utf-16", "surrogatepass")
+            values = json.loads(halves.decode("utf-16", "replace"))
     return values
 
 

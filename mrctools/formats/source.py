@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -22,7 +23,10 @@ T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
 _CHUNK = 2**23
+# Small enough to stay in the processor's cache while its records are worked on.
+_PIECE = 2**16
 _VISIBLE = re.compile(rb"\S")
+_decode_objects = msgspec.json.Decoder(list[dict[str, Any]]).decode
 
 
 class Source:
@@ -150,6 +154,7 @@ class Source:
                 # One by one is slower, and says which record is at fault.
                 items = list(self.each(kind))
             self._skims[kind] = items
+            self._release()
         return self._skims[kind]
 
     def each(self, kind: type[T]) -> Iterator[T]:
@@ -163,15 +168,39 @@ class Source:
                     raise self.invalid(position, raw, error) from None
                 except msgspec.DecodeError as error:
                     where = f"{self.place(position)}: " if self._array is None else ""
-                    raise self.error(f"{where}{_malformed(error)}") from None
+                    raise self._malformed(error, where) from None
 
     def with_fields(self, kind: type[T]) -> Iterator[tuple[T, dict[str, Any]]]:
         """Each item as a checked type, and as all the fields that it has."""
-        for position, fields in enumerate(self.each(dict[str, Any])):
+        for position, fields in enumerate(self._objects()):
             try:
                 yield msgspec.convert(fields, kind), fields
             except msgspec.ValidationError as error:
                 raise self.invalid(position, msgspec.json.encode(fields), error) from None
+
+    def _objects(self) -> Iterator[dict[str, Any]]:
+        """A long array is decoded in pieces, each cut where one item seems to end and the next to start.
+
+        A piece decodes only if its cut was right. If one does not, the slower way takes over from there.
+        """
+        done, array = 0, self._array
+        if array is not None and len(array) > _CHUNK:
+            first_key = re.escape(msgspec.json.encode(next(iter(self.first), "")))
+            seam, start = re.compile(rb"\}\s*(,)\s*\{\s*" + first_key), 0
+            with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                while start < len(array):
+                    cut = seam.search(array, start + _PIECE)
+                    end = cut.start(1) if cut else len(array)
+                    items = _decode_objects(
+                        b"".join([b"[" * bool(start), array[start:end], b"]" * bool(cut)])
+                    )
+                    if start // _CHUNK != end // _CHUNK:
+                        self._release()
+                        self._advance(end, len(array))
+                    yield from items
+                    done, start = done + len(items), end + 1
+                return
+        yield from islice(self.each(dict[str, Any]), done, None)
 
     def _raw_items(self) -> Iterator[Raw | bytes]:
         if self._array is None:
@@ -180,21 +209,37 @@ class Source:
             return
         items = msgspec.json.decode(self._array, type=list[Raw])
         for position, item in enumerate(items):
-            if self.progress and position % 64 == 0:
-                self.progress(position, len(items))
+            if position % 1024 == 0:
+                self._release()
+                self._advance(position, len(items))
             yield item
 
     def _chunks(self) -> Iterator[memoryview]:
         content, start = self.content, 0
         while start < len(content):
             end = content.find(b"\n", start + _CHUNK) + 1 or len(content)
-            if self.progress:
-                self.progress(start, len(content))
+            self._advance(start, len(content))
             yield memoryview(content)[start:end]
-            if isinstance(content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-                # Pages already read need not count against the process; they come back if touched.
-                content.madvise(mmap.MADV_DONTNEED)
+            self._release()
             start = end
+
+    def _advance(self, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(done, total)
+
+    def _release(self) -> None:
+        """Pages already read need not count against the process; they come back if touched."""
+        if isinstance(self.content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            self.content.madvise(mmap.MADV_DONTNEED)
+
+    def sha256(self) -> str:
+        from hashlib import sha256
+
+        digest = sha256()
+        for start in range(0, len(self.original), _CHUNK):
+            digest.update(memoryview(self.original)[start : start + _CHUNK])
+            self._release()
+        return digest.hexdigest()
 
     @contextmanager
     def decoding(self, passing: bool = False) -> Iterator[None]:
@@ -208,7 +253,7 @@ class Source:
         except (msgspec.DecodeError, json.JSONDecodeError) as error:
             if passing:
                 raise
-            raise self.error(_malformed(error)) from None
+            raise self._malformed(error) from None
 
     def place(self, position: int) -> str:
         return f"row {self.sheet.numbers[position]}" if self.sheet else f"record {position + 1:,}"
@@ -228,8 +273,10 @@ class Source:
     def note(self, code: str, id: str) -> None:
         self.findings.setdefault(code, []).append(id)
 
-
-def _malformed(error: Exception) -> str:
-    if "truncated" in str(error) or "Unterminated" in str(error):
-        return "the JSON is cut off. Write or download the file again."
-    return f"is not valid JSON ({str(error).removeprefix('JSON is malformed: ')}). Correct it there."
+    def _malformed(self, error: Exception, where: str = "") -> InputError:
+        cause = str(error).removeprefix("JSON is malformed: ")
+        if "UTF-8" in cause:
+            return not_utf8(self.name)
+        if "truncated" in cause or "Unterminated" in cause:
+            return self.error(f"{where}the JSON is cut off. Write or download the file again.")
+        return self.error(f"{where}is not valid JSON ({cause}). Correct it there.")

@@ -75,14 +75,17 @@ def convert(
 ) -> Conversion:
     """Pool the inputs, and write them as our JSON Lines or in the format `to`."""
     corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
-    make_up = MakeUp()
+    kinds: Counter[Kind] = Counter()
 
     def counted_records() -> Iterator[Record]:
         for record in corpus.records():
-            make_up.add(kind_of(record))
+            kinds[kind_of(record)] += 1
             yield record
 
     delivery = deliver(counted_records(), output, corpus, to)
+    make_up = MakeUp()
+    for kind, count in kinds.items():
+        make_up.add(kind, count)
     moved = sum(len(source.findings.get("wrong-offset", ())) for source in corpus.sources)
     name = None if output is None else os.fspath(output)
     return Conversion(

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from hashlib import sha256
 from typing import IO, Any
 
 import msgspec
@@ -116,9 +115,7 @@ def split(
     fields = [group_by] if isinstance(group_by, str) else list(group_by)
     corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
     with tempfile.TemporaryFile(buffering=2**16) as file, ThreadPoolExecutor(1) as hasher:
-        digests = [
-            hasher.submit(lambda s: sha256(s.original).hexdigest(), source) for source in corpus.sources
-        ]
+        digests = [hasher.submit(source.sha256) for source in corpus.sources]
         spool, grouping = _Spool(file), Grouping()
         kinds = _read(corpus, fields, spool, grouping)
         near_duplicates = grouping.join_twins()

@@ -1,0 +1,145 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+from cases import EXAMPLES, asked, cjrc, graded, listed
+
+import mrctools
+
+
+@pytest.fixture
+def files(cli, save, tmp_path):
+    """Of 40 questions, now.json has 16 right, old.json 17 and best.json all. saved.json scores old.json."""
+    gold, predictions = graded(40)
+    save("gold.json", gold)
+    for name, right in (("now", 16), ("old", 17), ("best", 40)):
+        save(f"{name}.json", predictions(range(right)))
+    (tmp_path / "saved.json").write_text(cli("score", "old.json", "gold.json", "--json").stdout, "utf-8")
+    return "now.json", "gold.json"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ("--min f1=40", 0),
+        ("--min f1=40.01", 1),
+        ("--min f1=10 --min f1=50 --min f1=20", 1),
+        ("--min answer_type=span:em=41", 1),
+        ("--min span:em=40", 0),
+        ("--baseline saved.json --max-drop f1=2.5", 0),
+        ("--baseline saved.json --max-drop span:f1=2.4", 1),
+        ("--baseline now.json --max-drop f1=0", 0),
+        ("--baseline old.json --max-drop f1=0.5", 1),
+        ("--baseline old.json --max-drop f1=0.5 --significant", 0),
+        ("--baseline best.json --max-drop f1=0.5 --significant", 1),
+    ],
+)
+def test_conditions_decide_the_exit_code(cli, files, arguments, code):
+    assert ("FAIL" in cli("gate", *files, *arguments.split(), code=code).stdout) == bool(code)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("", "no condition"),
+        ("--min f1=0.7", "0 to 100"),
+        ("--min f1=nan", "0 to 100"),
+        ("--min f1=-inf", "0 to 100"),
+        ("--min f1", "METRIC=NUMBER"),
+        ("--min jointf1=40", "Did you mean joint_f1"),
+        ("--min joint_f1=40", "holds no evidence"),
+        ("--min number_em=40", "null"),
+        ("--min criminal:f1=40", "no data"),
+        ("--min false_answer_rate=5", "Use --max"),
+        ("--max f1=50", "Use --min"),
+        ("--max-drop f1=1", "--baseline"),
+        ("--min f1=10 --baseline old.json", "No condition uses the baseline"),
+        ("--baseline saved.json --max-drop f1=9 --significant", "prediction file"),
+        ("--baseline saved.json --max-drop f1=9 --rules cjrc", "cail2020 rules"),
+        ("--baseline saved.json --max-drop f1=9 --clean", "--clean"),
+        ("--min f1=10 --only-predicted", "No such option"),
+    ],
+)
+def test_what_cannot_be_decided_exits_2(cli, files, arguments, cause):
+    assert cause in cli("gate", *files, *arguments.split(), code=2).stderr
+
+
+def test_an_empty_slice_is_no_data(cli, save):
+    gold = save("gold.json", cjrc(("张三", asked("1", ("张三", 0)))))
+    assert (
+        "no data" in cli("gate", save("p.json", {"1": "张三"}), gold, "--min", "criminal:f1=1", code=2).stderr
+    )
+
+
+def test_missing_predictions_fail_unless_allowed(cli, save, files):
+    few = save("few.json", {str(i): "张三" for i in range(38)})
+    assert "--allow-missing 0" in cli("gate", few, "gold.json", "--min", "f1=10", code=1).stdout
+    cli("gate", few, "gold.json", "--min", "f1=10", "--allow-missing", 2)
+    assert (
+        "too easy"
+        in cli("gate", "best.json", "gold.json", "--baseline", few, "--max-drop", "f1=0", code=2).stderr
+    )
+
+
+def test_gold_in_place_of_predictions_does_not_pass(cli, files):
+    cli("convert", "gold.json", "-o", "gold.jsonl")
+    assert "not predictions" in cli("gate", "gold.jsonl", "gold.jsonl", "--min", "f1=10", code=2).stderr
+
+
+def test_a_baseline_survives_conversion_of_the_gold_but_not_a_change(cli, save, files, tmp_path):
+    against = ["--baseline", "saved.json", "--max-drop", "f1=5"]
+    cli("convert", "gold.json", "-o", "gold.jsonl")
+    cli("gate", "now.json", "gold.jsonl", *against)
+    other = save("other.json", [*graded(39)[0], listed(39, "李四")])
+    assert "other gold" in cli("gate", "now.json", other, *against, code=2).stderr
+    saved = json.loads((tmp_path / "saved.json").read_text("utf-8"))
+    save("saved.json", saved | {"metrics": {"f1": float("nan")}})
+    assert "NaN" in cli("gate", *files, *against, code=2).stderr
+    save("saved.json", saved | {"version": 2})
+    assert "Upgrade" in cli("gate", *files, *against, code=2).stderr
+
+
+def test_a_rise_in_false_answers_is_a_drop():
+    gold = [listed(i, "unknown", []) for i in range(2)]
+    careful, rash = {"0": "", "1": ""}, {"0": "", "1": "张三"}
+    assert not mrctools.gate(
+        rash, gold, baseline=mrctools.score(careful, gold), max_drop={"false_answer_rate": 10}
+    )
+    assert mrctools.gate(
+        careful, gold, baseline=rash, max_drop={"false_answer_rate": 0}, max={"false_answer_rate": 0}
+    )
+
+
+def test_settings_come_from_the_nearest_pyproject(cli, files, tmp_path, monkeypatch):
+    settings = tmp_path / "pyproject.toml"
+    settings.write_text(
+        '[tool.mrctools.gate]\nmin = {f1 = 45}\nbaseline = "saved.json"\nmax-drop = {"span:em" = 3}\n',
+        "utf-8-sig",
+    )
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir(tmp_path / "below")
+    paths = [f"../{name}" for name in files]
+    cli("gate", *paths, code=1)
+    cli("gate", *paths, "--min", "em=10", code=1)
+    cli("gate", *paths, "--min", "f1=10")
+    for text, cause in [
+        ("[tool.mrctools.gate]\nmax_drop = {f1 = 1}", "Did you mean max-drop"),
+        ("[tool.mrctools.gates]\nmin = {f1 = 99}", "Did you mean gate"),
+        ("[tool.mrctools.gate]\nmin = {f1 = nan}", "0 to 100"),
+        ("[tool.mrctools.gate]\nmin = 3", "Expected"),
+        ("[tool", "not valid TOML"),
+    ]:
+        settings.write_text(text)
+        assert cause in cli("gate", *paths, "--min", "em=10", code=2).stderr
+
+
+def test_junit_and_the_summary_report_each_condition(cli, tmp_path):
+    conditions = ["--min", "f1=50", "--baseline", EXAMPLES / "pred_b.json", "--max-drop", "em=1"]
+    outputs = ["--junit", "gate.xml", "--summary", "gate.md"]
+    cli("gate", EXAMPLES / "pred_a.json", EXAMPLES / "cail2020.json", *conditions, *outputs, code=1)
+    suite = ElementTree.parse(tmp_path / "gate.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("3", "1")
+    assert [case.get("name") for case in suite.findall("testcase[failure]")] == ["--max-drop em=1"]
+    summary = (tmp_path / "gate.md").read_text("utf-8")
+    assert "| FAIL | --max-drop em=1 |" in summary
+    assert "Broken: 7 questions" in summary

@@ -1,0 +1,138 @@
+import hashlib
+import json
+import random
+from itertools import combinations
+
+import pytest
+from cases import EXAMPLES, asked, cjrc, listed
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mrctools
+from mrctools import InputError
+from mrctools.prepare.twins import Unions, twin_pairs
+
+
+def judgment(seed, length=400):
+    return "".join(random.Random(seed).choices("原告被借款元年月日合同利息支付法院认为证据", k=length))
+
+
+def members(result):
+    return {name: {record.id for record in part.records} for name, part in result.parts.items()}
+
+
+@given(st.randoms(use_true_random=False), st.integers(0, 9))
+def test_a_judgment_filed_twice_stays_in_one_part_in_any_order(shuffler, seed):
+    judgments = [(judgment(n), asked(f"{n}a"), asked(f"{n}b", ("YES", -1))) for n in range(4)]
+    judgments += [(f"{name}{judgment(9)}", asked(name)) for name in ("张三", "李四")]
+    expected = members(mrctools.split(cjrc(*judgments), seed=seed))
+    shuffler.shuffle(judgments)
+    assert members(mrctools.split(cjrc(*judgments), seed=seed)) == expected
+    assert [len(ids) for ids in expected.values()] == [6, 2, 2]
+    assert any({"张三", "李四"} <= ids for ids in expected.values())
+
+
+@given(st.lists(st.integers(0, 12), min_size=1, max_size=40), st.sampled_from(["6:2:2", "0.9:0.1", "1:0:1"]))
+def test_a_split_is_a_partition_with_no_shared_context(contexts, ratio):
+    items = [listed(i, "yes", sentences=[judgment(n, 30)]) for i, n in enumerate([20, 21, 22, *contexts])]
+    parts = [part.records for part in mrctools.split(items, ratio=ratio).parts.values()]
+    assert all(parts)
+    assert sorted(int(record.id) for part in parts for record in part) == list(range(len(items)))
+    for first, second in combinations(parts, 2):
+        assert {r.passages[0].text for r in first}.isdisjoint(r.passages[0].text for r in second)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 1), st.integers(0, 25), st.lists(st.integers(0, 99), max_size=2)),
+        max_size=14,
+    )
+)
+def test_twins_are_exactly_those_of_comparing_every_pair(edits):
+    texts = [
+        "".join("某" if i in changed else c for i, c in enumerate(judgment(base, 160)))[: 160 - cut]
+        for base, cut, changed in edits
+    ]
+    shingles = [{text[i : i + 12] for i in range(len(text) - 11)} for text in texts]
+    pairs = list(combinations(range(len(texts)), 2))
+    slow, fast = Unions(), Unions()
+    for a, b in pairs:
+        if 5 * len(shingles[a] & shingles[b]) >= 4 * len(shingles[a] | shingles[b]):
+            slow.join(a, b)
+    for a, b in twin_pairs(texts):
+        fast.join(a, b)
+    assert [fast.root(a) == fast.root(b) for a, b in pairs] == [
+        slow.root(a) == slow.root(b) for a, b in pairs
+    ]
+
+
+def test_questions_that_share_only_some_passages_are_not_twins():
+    shared = [[f"T{n}", [judgment(n)]] for n in range(9)]
+    items = [
+        listed(i, "yes", question="Is it?") | {"context": [*shared, ["own", [str(i)]]]} for i in range(5)
+    ]
+    assert [len(ids) for ids in members(mrctools.split(items)).values()] == [3, 1, 1]
+
+
+def test_the_members_for_a_seed_are_fixed():
+    parts = members(mrctools.split(EXAMPLES / "cjrc.json"))
+    assert {id.split("_")[0] for id in parts["test"]} == {"7", "2"}
+    assert members(mrctools.split(EXAMPLES / "cjrc.json", seed=1)) != parts
+
+
+def test_a_users_own_field_keeps_questions_together():
+    items = [listed(i, "yes", court=f"court {i % 3}") for i in range(12)]
+    parts = members(mrctools.split(items, group_by="court"))
+    assert all(len({int(id) % 3 for id in ids}) == 1 for ids in parts.values())
+    with pytest.raises(InputError, match="Did you mean court"):
+        mrctools.split(items, group_by="courts")
+
+
+def test_the_manifest_holds_hashes_and_counts_and_the_output_passes_check(cli, tmp_path):
+    cli("split", EXAMPLES / "cjrc.json", "-o", "parts", "--to", "cjrc")
+    manifest = json.loads((tmp_path / "parts/manifest.json").read_text("utf-8"))
+    assert (
+        manifest["inputs"][0]["sha256"] == hashlib.sha256((EXAMPLES / "cjrc.json").read_bytes()).hexdigest()
+    )
+    paths = [tmp_path / "parts" / part["file"] for part in manifest["parts"].values()]
+    for path, part in zip(paths, manifest["parts"].values(), strict=True):
+        assert part["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
+        assert part["questions"] == len(mrctools.load(path))
+    assert "No context is shared" in cli("check", *paths).stdout
+
+
+def test_a_new_split_leaves_no_part_of_the_earlier_one(cli, tmp_path):
+    cli("split", EXAMPLES / "cjrc.json", "-o", "parts")
+    cli("split", EXAMPLES / "cjrc.json", "-o", "parts", "--ratio", "8:2")
+    assert sorted(path.name for path in (tmp_path / "parts").iterdir()) == [
+        "manifest.json",
+        "test.jsonl",
+        "train.jsonl",
+    ]
+    assert "is also an input" in cli("split", "parts/train.jsonl", "-o", "parts", code=2).stderr
+
+
+@pytest.mark.parametrize("ratio", ["6", "6:2:1:1", "a:b", "1:0:0", "-1:2:2", "nan:1"])
+def test_a_ratio_that_does_not_divide_is_refused(ratio):
+    with pytest.raises(InputError, match="does not divide"):
+        mrctools.split(EXAMPLES / "cjrc.json", ratio=ratio)
+
+
+def test_too_few_groups_are_refused():
+    with pytest.raises(InputError, match="1 group"):
+        mrctools.split(cjrc(("张三", asked("1", ("张三", 0)), asked("2"), asked("3"))))
+
+
+def test_check_finds_shared_and_nearly_shared_contexts(cli, save):
+    train = save("train.json", [listed(n, "yes", sentences=[judgment(n)]) for n in range(3)])
+    test = save(
+        "test.json",
+        cjrc(
+            (judgment(0), asked("a", ("NO", -1))), ("某" + judgment(1), asked("b")), (judgment(7), asked("c"))
+        ),
+    )
+    findings = json.loads(cli("check", train, test, "--json", code=1).stdout)["findings"]
+    assert [(f["code"], f["examples"]) for f in findings] == [
+        ("shared-context", ["a"]),
+        ("near-duplicate", ["b"]),
+    ]

@@ -1,0 +1,66 @@
+import ast
+import subprocess
+import sys
+
+import pytest
+from cases import EXAMPLES, ROOT
+
+import mrctools
+from mrctools.cli import COMMANDS
+
+# A module may import from its own layer and from those before it.
+LAYERS = [
+    {"errors", "files", "schema", "sheets", "spans", "text"},
+    {"formats"},
+    {"prepare", "scoring"},
+    {"readers"},
+    {"views"},
+    {"cli", "__main__", "__init__"},
+]
+FILES = [str(EXAMPLES / "pred_a.json"), str(EXAMPLES / "cail2020.json")]
+
+
+def test_imports_run_one_way():
+    rank = {name: number for number, layer in enumerate(LAYERS) for name in layer}
+    upward = []
+    for path in (ROOT / "mrctools").rglob("*.py"):
+        own = path.relative_to(ROOT).with_suffix("").parts[1]
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom | ast.Import):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for package, layer, *_ in (f"{prefix}{alias.name}.".split(".") for alias in node.names):
+                    if (
+                        package == "mrctools"
+                        and layer != "__version__"
+                        and rank.get(layer, len(LAYERS) - 1) > rank[own]
+                    ):
+                        upward.append((path.name, layer))
+    assert not upward
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["score", *FILES], ["gate", *FILES, "--min", "f1=1"]])
+def test_quick_commands_import_only_what_is_allowed(arguments):
+    program = (
+        "import sys; before = set(sys.modules); from mrctools.cli import main;"
+        "main(sys.argv[1:], standalone_mode=False); print(*set(sys.modules) - before, file=sys.stderr)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=True
+    )
+    imported = {name.partition(".")[0] for name in done.stderr.split()} - sys.stdlib_module_names
+    assert imported <= {"mrctools", "click", "colorama", "msgspec", "typing_extensions", "xxhash"}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_an_example_and_a_function(cli, command):
+    assert f"  mrctools {command}" in cli(command, "--help").stdout.partition("Example")[2]
+    assert callable(getattr(mrctools, "list_readers" if command == "readers" else command))
+
+
+def test_the_shell_completes_commands():
+    from click.testing import CliRunner
+
+    from mrctools.cli import main
+
+    words = {"_MRCTOOLS_COMPLETE": "bash_complete", "COMP_WORDS": "mrctools sc", "COMP_CWORD": "1"}
+    assert CliRunner().invoke(main, env=words, prog_name="mrctools").stdout == "plain,score\n"
