@@ -19,6 +19,8 @@ class ScrSettings(WordSettings, kw_only=True):
     hops: Size = 6
     # Off, it is the paper's ablation: all features share one distribution over the positions.
     nested: bool = True
+    # Ours: the loss is taken after each hop, not only after the last.
+    every_hop: bool = True
 
     def __post_init__(self) -> None:
         if 2 * self.hidden % self.heads:
@@ -32,7 +34,14 @@ class ScrReader(WordReader):
     adjustable = ("max_passages", "max_words", "batch_size", "precision")
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "gpu": {},
-        "cpu": {"hidden": 32, "word_size": 48, "ngram_size": 16, "precision": "float32"},
+        "cpu": {
+            "hidden": 32,
+            "word_size": 48,
+            "ngram_size": 16,
+            "learning_rate": 3e-3,
+            "head_learning_rate": 3e-3,
+            "precision": "float32",
+        },
     }
 
     @staticmethod

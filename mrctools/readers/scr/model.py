@@ -1,8 +1,10 @@
 """SCR's document filter, batches, training and prediction."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
+from math import log
 from sys import intern
 from typing import NamedTuple
 from zlib import crc32
@@ -88,16 +90,24 @@ class ScrModel(WordModel):
     def inputs(self, examples: Sequence[Example]) -> Inputs:
         rows: dict[str, int] = {"": 0}
 
+        rarities = [_rarity(each) for each in examples]
+
         def texts(groups: Sequence[Sequence[Text]]) -> Texts:
-            spelled, pieces, slots, numbers = [], [], [], count()
-            for group in groups:
-                slots.append([])
+            spelled, pieces, rare, numbers = [], [], [], count()
+            slots: list[list[int]] = [[] for _ in groups]
+            for group, rarity, taken in zip(groups, rarities, slots, strict=True):
                 for text in group or [[]]:
                     own = [next(numbers) for _ in text]
-                    slots[-1] += own
+                    taken += own
                     spelled.append([rows.setdefault(word, len(rows)) for piece in text for word in piece])
                     pieces.append([number for number, piece in zip(own, text, strict=True) for _ in piece])
-            return Texts(*(self.padded(table, -1) for table in (spelled, pieces, slots)))
+                    rare.append([rarity.get(word, 0) for piece in text for word in piece])
+            return Texts(
+                self.padded(spelled, -1),
+                self.padded(pieces, -1),
+                self.padded(rare, 0.0),
+                self.padded(slots, -1),
+            )
 
         documents = texts([each.documents for each in examples])
         queries, candidates = (
@@ -122,7 +132,7 @@ class ScrModel(WordModel):
         with hardware.autocast(self.settings, self.device):
             logits, hops = self.network.read(self.inputs(examples))
         for each, choice, path in zip(
-            examples, logits.argmax(-1).tolist(), hops.argmax(-1).tolist(), strict=True
+            examples, logits[-1].argmax(-1).tolist(), hops.argmax(-1).tolist(), strict=True
         ):
             evidence = [each.places[number] for number in dict.fromkeys(path) if each.places]
             yield Prediction(each.record.id, each.record.candidates[choice], evidence)
@@ -144,6 +154,13 @@ def _example(record: Record) -> Example:
     return Example(
         record, documents, [cut(record.question)], [[cut(each)] for each in record.candidates], places
     )
+
+
+def _rarity(example: Example) -> dict[str, float]:
+    """A word that no sentence holds links nothing, and so has none."""
+    sentences = [set(sentence) for document in example.documents for sentence in document]
+    holders = Counter(word for sentence in sentences for word in sentence)
+    return {word: (1 - log(n) / log(len(sentences) + 1)) ** 2 for word, n in holders.items()}
 
 
 def _names_answer(record: Record) -> bool:

@@ -20,6 +20,8 @@ class Texts(NamedTuple):
 
     words: Tensor
     piece: Tensor
+    # [text, word]: from 0 for a word in all of the question's sentences to 1 for a word in just one.
+    rarity: Tensor
     # [B, piece]: the numbers of each question's pieces (sentences or candidates), then -1.
     slots: Tensor
 
@@ -55,6 +57,13 @@ class NestedMechanism(nn.Module):
         return pieces.index_select(0, texts.slots.flatten() + 1).unflatten(0, texts.slots.shape)
 
 
+def silent(inputs: int, outputs: int) -> nn.Linear:
+    """A layer that starts at zero. Only the answer teaches the hops, and random layers drown that signal."""
+    layer = nn.Linear(inputs, outputs)
+    nn.init.zeros_(layer.weight)
+    return layer
+
+
 class Highway(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -70,7 +79,7 @@ class FeedForward(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.inner = nn.Sequential(
-            nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width), nn.Dropout(dropout)
+            nn.Linear(width, 4 * width), nn.GELU(), silent(4 * width, width), nn.Dropout(dropout)
         )
         self.norm = nn.LayerNorm(width)
 
@@ -84,33 +93,32 @@ class PathGenerator(nn.Module):
         super().__init__()
         self.hops = settings.hops
         self.attention, self.norm = Attention(width, settings.heads), nn.LayerNorm(width)
+        self.attention.output = silent(width, width)
         self.dropout = nn.Dropout(settings.dropout)
         self.update, self.append = (FeedForward(width, settings.dropout) for _ in range(2))
         self.pool = NestedMechanism(width, settings.nested)
         self.cell = nn.LSTMCell(2 * width, width)
         self.of_sentence, self.of_state, self.of_both = (nn.Linear(width, width) for _ in range(3))
-        self.score = nn.Linear(width, 1, bias=False)
+        self.score = silent(width, 1)
         self.likeness = nn.Parameter(torch.full([width], width**-0.5))
 
-    def forward(self, sentences: Tensor, real: Tensor, query: Tensor) -> tuple[Tensor, Tensor]:
-        """The path P [B,hops+1,D], and each hop's ε [B,hops,n]. Hops are soft, or there would be no gradient."""
+    def forward(self, sentences: Tensor, real: Tensor, query: Tensor) -> tuple[list[Tensor], Tensor]:
+        """The path P after each hop, and the hops' ε [B,hops,n]. An arg-max here would cut the gradient."""
         path, memory, keys = query[:, None], None, self.of_sentence(sentences)
-        hops, unread = [], real.float()
+        paths, hops, unread = [], [], real.float()
         for _ in range(self.hops):
-            last = path[:, -1:]
+            linked = (sentences * path[:, -1:] * self.likeness).sum(-1)
             path = self.update(self.norm(path + self.dropout(self.attention(path, path))))  # P̃
             memory = self.cell(torch.cat([self.pool(path), query], -1), memory)
             state = memory[0][:, None]  # h
-            scores = self.score(torch.tanh(keys + self.of_state(state) + self.of_both(sentences * state)))[
-                ..., 0
-            ]
-            scores = (
-                scores.float() + (sentences * last * self.likeness).sum(-1) + unread.clamp(min=1e-4).log()
-            )
+            scores = self.score(torch.tanh(keys + self.of_state(state) + self.of_both(sentences * state)))
+            # Ours: a hop leans to sentences like the last node, and so must lean away from those it has read.
+            scores = scores[..., 0].float() + linked + unread.clamp(min=1e-4).log()
             hops.append(masked(scores, real).softmax(-1))  # ε
             unread = unread * (1 - hops[-1])
             path = torch.cat([path, self.append(hops[-1][:, None] @ sentences)], 1)
-        return path, torch.stack(hops, 1)
+            paths.append(path)
+        return paths, torch.stack(hops, 1)
 
 
 class PathEvaluator(nn.Module):
@@ -118,7 +126,7 @@ class PathEvaluator(nn.Module):
         super().__init__()
         self.fuse = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Dropout(settings.dropout))
         self.pool = NestedMechanism(width, settings.nested)
-        self.score = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, 1))
+        self.score = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), silent(width, 1))
         self.likeness = nn.Parameter(torch.full([width], width**-0.5))
 
     def forward(self, path: Tensor, query: Tensor, asked: Tensor, candidates: Tensor) -> Tensor:
@@ -136,28 +144,33 @@ class ScrNetwork(WordNetwork):
     def __init__(self, vocabulary: Vocabulary, settings: ScrSettings) -> None:
         super().__init__(vocabulary, settings)
         features, width = settings.word_size + settings.ngram_size, 2 * settings.hidden
+        self.every_hop = settings.every_hop
         self.ngrams = nn.EmbeddingBag(NGRAM_BUCKETS, settings.ngram_size, padding_idx=0)
         self.highways = nn.Sequential(Highway(features), Highway(features))
         self.lstm = BiLSTM(features, width, settings.dropout)
         self.skip, self.norm = nn.Linear(features, width, bias=False), nn.LayerNorm(width)
+        # At first a word's state is mostly the word itself, so texts that share words are alike.
+        nn.init.normal_(self.skip.weight, std=3 * features**-0.5)
         self.pool = NestedMechanism(width, settings.nested)
         self.generator, self.evaluator = PathGenerator(width, settings), PathEvaluator(width, settings)
 
-    def read(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """The candidates' logits [B,c], and the hops [B,hops,n]."""
+    def read(self, inputs: Inputs, every_hop: bool = False) -> tuple[Tensor, Tensor]:
+        """The candidates' logits [paths,B,c] after the last hop or after each, and ε [B,hops,n]."""
         spelled = self.highways(torch.cat([self.words(inputs.spellings), self.ngrams(inputs.ngrams)], -1))
 
         def encode(texts: Texts) -> tuple[Tensor, Tensor]:
             words = nn.functional.embedding(texts.words.clamp(min=0), spelled)
-            states = self.lstm(words, texts.words >= 0) + self.skip(words)
+            states = self.lstm(words, texts.words >= 0) + texts.rarity[..., None] * self.skip(words)
             return states, self.norm(self.pool.of_pieces(states, texts))
 
         (_, sentences), (_, candidates) = encode(inputs.documents), encode(inputs.candidates)  # S, C
         words, query = encode(inputs.queries)
-        path, hops = self.generator(sentences, inputs.documents.slots >= 0, query[:, 0])
-        logits = self.evaluator(path, words, inputs.queries.words >= 0, candidates)
-        return masked(logits, inputs.candidates.slots >= 0), hops
+        paths, hops = self.generator(sentences, inputs.documents.slots >= 0, query[:, 0])
+        judged = paths if every_hop else paths[-1:]
+        logits = [self.evaluator(path, words, inputs.queries.words >= 0, candidates) for path in judged]
+        return masked(torch.stack(logits), inputs.candidates.slots >= 0), hops
 
     def forward(self, batch: tuple[Inputs, Tensor], stage: int, carried: Any) -> tuple[Tensor, Any]:
         inputs, right = batch
-        return cross_entropy(self.read(inputs)[0], right), None
+        logits, _ = self.read(inputs, self.every_hop)
+        return cross_entropy(logits.flatten(0, 1), right.repeat(len(logits))), None

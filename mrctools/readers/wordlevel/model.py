@@ -97,9 +97,11 @@ class WordModel:
     def numbers(self, words: Iterable[str]) -> list[int]:
         return [self._numbers.get(word, 0) for word in words]
 
-    def padded(self, rows: Sequence[Sequence[int] | Array], fill: int = 0) -> Tensor:
-        """At least one column wide, so that nothing is reduced over no elements."""
-        table = np.full((len(rows), max(1, *map(len, rows))), fill, np.int64)
+    def padded(self, rows: Sequence[Sequence[float] | Array], fill: float = 0) -> Tensor:
+        """Of the type of `fill`. At least one column wide, so that nothing is reduced over no elements."""
+        table = np.full(
+            (len(rows), max(1, *map(len, rows))), fill, np.int64 if isinstance(fill, int) else np.float32
+        )
         for line, row in zip(table, rows, strict=True):
             line[: len(row)] = row
         return torch.from_numpy(table).to(self.device)
