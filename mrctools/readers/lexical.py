@@ -42,25 +42,29 @@ class LexicalReader:
         self.decoder = Decoder()
 
     def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
+        self.learn(train, run)
+        decoder = Decoder(gives_evidence="evidence" in self.weights)
+        self.decoder, _ = tune(decoder, dev, self.read([record.unlabelled() for record in dev]), run)
+
+    def learn(self, train: list[Record], run: Run) -> None:
         cases = self._cases(train)
         taught = [case for case, known in zip(cases, evidence_to_learn(train), strict=True) if known]
         self._fit_evidence([case for case in taught if case.record.evidence and case.places], run.seed)
-        run.watcher.advance(1, 4)
+        run.watcher.advance(1, 3)
         odds = [self._evidence_odds(case) for case in cases]
         kinds = np.array([kind_of(record.answer) for record in train if record.answer])
         clues = _hashed([kind_clues(*pair) for pair in zip(cases, odds, strict=True)])
         for kind, name in enumerate(_KINDS):
             self._fit(name, clues, kinds == kind, run.seed)
-        run.watcher.advance(2, 4)
+        run.watcher.advance(2, 3)
         self._fit_spans(cases, odds, run.seed)
-        run.watcher.advance(3, 4)
-        asked = self._cases([record.unlabelled() for record in dev])
-        decoder = Decoder(gives_evidence="evidence" in self.weights)
-        self.decoder, _ = tune(decoder, dev, [self._read(case) for case in asked], run)
-        run.watcher.advance(4, 4)
+        run.watcher.advance(3, 3)
+
+    def read(self, records: list[Record]) -> list[Reading]:
+        return [self._read(case) for case in self._cases(records)]
 
     def predict(self, records: list[Record]) -> list[Prediction]:
-        return self.decoder.decode_all(records, [self._read(case) for case in self._cases(records)])
+        return self.decoder.decode_all(records, self.read(records))
 
     def save(self, folder: Path) -> None:
         np.savez_compressed(folder / "weights.npz", **self.weights)  # type: ignore[arg-type]

@@ -15,7 +15,9 @@ def select_passages(records: Sequence[Record], most: int) -> list[Record]:
         from mrctools.prepare.extract import extract_records
 
         # With no limit on length, a kept passage is whole and its offsets hold.
-        return extract_records([record], method="ranked", max_passages=most, max_length=sys.maxsize)[0]
+        return extract_records(
+            [record], method="ranked", max_passages=most, unit="char", max_length=sys.maxsize
+        )[0]
 
     return [select(record) for record in records]
 

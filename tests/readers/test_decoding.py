@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from mrctools import Passage, Span
+from mrctools.readers.blending import blend
 from mrctools.readers.contract import Run, Watcher
 from mrctools.readers.decoding import Decoder, Reading, best_spans, tune
 from mrctools.readers.invented import loans
@@ -65,6 +66,16 @@ def test_best_spans_agree_with_trying_them_all(tokens, longest):
     found = best_spans(start, end, regions, longest, count=5)
     assert [score for _, _, score in found] == sorted(every, reverse=True)[:5]
     assert all(score == start[first] + end[last] for first, last, score in found)
+
+
+def test_two_readings_blend_by_their_weights():
+    first = Reading([0.8, 0.2, 0, 0], [(AMOUNT, 0.6)], {(0, 0): 0.9, (0, 1): 0.3})
+    second = Reading([0.2, 0.8, 0, 0], [(Span(0, 0, 2), 0.8), (AMOUNT, 0.1)], {(0, 0): 0.5})
+    both = blend(first, second, 0.5)
+    assert both.kinds == pytest.approx([0.5, 0.5, 0, 0], abs=1e-9)
+    assert both.spans == [(Span(0, 0, 2), 0.4), (AMOUNT, pytest.approx(0.35))]
+    assert both.evidence == pytest.approx({(0, 0): 0.75, (0, 1): 0.3})
+    assert blend(first, second, 0).evidence == pytest.approx(first.evidence)
 
 
 def test_thresholds_are_tuned_on_dev(tmp_path):

@@ -20,6 +20,7 @@ LEXICAL = (*TRAIN, "--reader", "lexical")
 # Despite its name, --multi_gpu is how Accelerate starts several processes on one machine without MPI.
 LAUNCH = ("--multi_gpu", "--num_processes", "2", "--main_process_port", "0")
 LIGHT = {"frozen": True, "matcher_width": 32, "second_step": "light", "skim": 32}
+BLENDED = LIGHT | {"lexical_weight": 0.5}
 
 
 def read(path):
@@ -50,7 +51,7 @@ def test_lexical_conforms_and_learns():
 
 @pytest.mark.parametrize(
     ("name", "changes"),
-    [("fetsf", {}), ("fetsf", LIGHT), ("baseline", {}), ("baseline", {"transformer": True})],
+    [("fetsf", {}), ("fetsf", BLENDED), ("baseline", {}), ("baseline", {"transformer": True})],
 )
 def test_neural_readers_conform(quick, name, changes):
     assert check_reader(name, quick | changes, loans(20))["joint_f1"] is not None
@@ -74,7 +75,7 @@ def test_train_predict_and_score(cli, encoder, preset):
         == manifest["dev_scores"]
     )
     assert (manifest["model_version"], manifest["reader"], manifest["train"]["questions"]) == (1, "fetsf", 60)
-    assert {path.suffix for path in Path("model").rglob("*.*")} == {".json", ".jsonl", ".safetensors"}
+    assert {path.suffix for path in Path("model").rglob("*.*")} <= {".json", ".jsonl", ".safetensors", ".npz"}
     assert not Path("model.partial").exists()
 
 

@@ -20,6 +20,7 @@ class Position(Struct):
     step: int = 0
     processes: int = 1
     best_merit: float | None = None
+    best_step: int = 0
     # The losses of the steps since the last line of the log.
     losses: list[float] = []
 

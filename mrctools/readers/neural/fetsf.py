@@ -26,7 +26,7 @@ class FetsfReader(NeuralReader):
     Settings = FetsfSettings
     settings: FetsfSettings
     presets: ClassVar[dict[str, dict[str, Any]]] = PRESETS | {
-        "cpu": PRESETS["cpu"] | {"second_step": "light"},
+        "cpu": PRESETS["cpu"] | {"second_step": "light", "lexical_weight": 0.5},
         "paper": PRESETS["paper"] | {"review": False},
     }
 

@@ -139,6 +139,7 @@ class Loop:
         improved = self.position.best_merit is None or merit >= self.position.best_merit
         if improved:
             self.position.best_merit, self.best = merit, learned_weights(self.network)
+            self.position.best_step = self.position.step
         self.run.log({"step": self.position.step, "epoch": epoch, "dev": metrics})
         verdict = ", the best so far" if improved else ""
         self.run.watcher.say(f"Epoch {epoch} of {epochs}: dev {self.run.objective} {merit:.2f}{verdict}.")

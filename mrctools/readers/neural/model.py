@@ -13,8 +13,10 @@ from msgspec.structs import replace
 from safetensors.torch import load_model, save_model
 
 from mrctools.errors import InputError, counted
+from mrctools.readers.blending import blend
 from mrctools.readers.contract import Metrics, Run
 from mrctools.readers.decoding import SPAN, Decoder, Reading, kind_of, tune
+from mrctools.readers.lexical import LexicalReader, LexicalSettings
 from mrctools.readers.neural import hardware
 from mrctools.readers.neural.batches import Batch, collate
 from mrctools.readers.neural.encoder import Encoder, load_pretrained, save_pretrained
@@ -32,7 +34,7 @@ from mrctools.schema import Prediction, Record
 
 Build = Callable[[Encoder], ExtractiveNetwork]
 
-_ENCODER, _WEIGHTS, _DECODER = "encoder", "weights.safetensors", "decoder.json"
+_ENCODER, _WEIGHTS, _DECODER, _LEXICAL = "encoder", "weights.safetensors", "decoder.json", "lexical"
 
 
 class Model:
@@ -47,6 +49,8 @@ class Model:
         self.windower = Windower(self.tokenizer, settings)
         self.network = build(Encoder(pretrained, settings)).to(self.accelerator.device)
         self.frozen = FrozenStates(pretrained, self.tokenizer, settings) if settings.frozen else None
+        lexical = LexicalReader(LexicalSettings(max_passages=settings.max_passages))
+        self.lexical = lexical if settings.lexical_weight else None
         self.decoder = Decoder(consistent=settings.decoding == "consistent")
 
     def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
@@ -54,17 +58,24 @@ class Model:
         processes = self.accelerator.num_processes
         place = device.type + f" in {processes} processes" * (processes > 1)
         run.watcher.say(f"Encoder {settings.encoder}, on {place}, in {hardware.precision(settings, device)}.")
-        windows, like_dev = self.training_windows(train, {record.dataset for record in dev}, run)
+        datasets = {record.dataset for record in dev}
+        windows, like_dev = self.training_windows(train, datasets, run)
         questions = select_passages([record.unlabelled() for record in dev], settings.max_passages)
         untuned = replace(self.decoder, gives_evidence=any(any(window.evidence or ()) for window in windows))
         self._freeze(
             [*windows, *(window for record in questions for window in self.windower.cut(record))], run
         )
 
+        if self.lexical:
+            self.lexical.learn([record for record in train if record.dataset in datasets] or train, run)
+        opinions = self.lexical.read(questions) if self.lexical else None
+        tuned: list[Decoder] = []
+
         def evaluate() -> Metrics:
             with self.accelerator.split_between_processes(questions) as own:
                 readings = gather_object(self.read(own))
-            self.decoder, metrics = tune(untuned, questions, readings, run)
+            decoder, metrics = tune(untuned, questions, self._blended(readings, opinions), run)
+            tuned.append(decoder)
             return metrics
 
         # Example n is window n, and example n + count is the same window skimmed.
@@ -81,9 +92,12 @@ class Model:
                 [windows[n] if n < count else skim(windows[n - count], settings.skim) for n in examples]
             )
 
-        Loop(self.network, settings, run).fit(epochs, lengths, batch_of, evaluate)
+        loop = Loop(self.network, settings, run)
+        loop.fit(epochs, lengths, batch_of, evaluate)
         # The thresholds must be those of the checkpoint that was kept.
-        evaluate()
+        if not (tuned and loop.position.best_step == loop.position.step):
+            evaluate()
+        self.decoder = tuned[-1]
         if self.frozen:
             self.frozen.folder = cache_folder()
 
@@ -131,7 +145,13 @@ class Model:
 
     def predict(self, records: list[Record]) -> list[Prediction]:
         selected = select_passages(records, self.settings.max_passages)
-        return self.decoder.decode_all(selected, self.read(selected))
+        opinions = self.lexical.read(selected) if self.lexical else None
+        return self.decoder.decode_all(selected, self._blended(self.read(selected), opinions))
+
+    def _blended(self, readings: list[Reading], opinions: list[Reading] | None) -> list[Reading]:
+        if opinions is None:
+            return readings
+        return [blend(*pair, self.settings.lexical_weight) for pair in zip(readings, opinions, strict=True)]
 
     @torch.no_grad()
     def read(self, records: list[Record]) -> list[Reading]:
@@ -163,6 +183,9 @@ class Model:
         save_pretrained(self.network.encoder.pretrained, self.tokenizer.pretrained, folder / _ENCODER)
         save_model(self.network, str(folder / _WEIGHTS))
         write_json(folder / _DECODER, self.decoder)
+        if self.lexical:
+            (folder / _LEXICAL).mkdir(exist_ok=True)
+            self.lexical.save(folder / _LEXICAL)
 
     @classmethod
     def load(cls, folder: Path, settings: NeuralSettings, build: Build) -> Self:
@@ -176,4 +199,10 @@ class Model:
                 f"{folder / _WEIGHTS}: is missing, damaged or another model's. Copy the whole model again."
             ) from None
         model.decoder = read_json(folder / _DECODER, Decoder)
+        if model.lexical:
+            if not (folder / _LEXICAL).is_dir():
+                raise InputError(
+                    f"{folder}: has no {_LEXICAL} part. Add --set lexical_weight=0, or train with one."
+                )
+            model.lexical.load(folder / _LEXICAL)
         return model

@@ -17,7 +17,15 @@ class NeuralReader:
     """A subclass gives its `Settings` and builds its network."""
 
     presets: ClassVar[dict[str, dict[str, Any]]] = PRESETS
-    adjustable = ("windows", "overlap", "max_passages", "max_answer", "batch_size", "precision")
+    adjustable = (
+        "windows",
+        "overlap",
+        "max_passages",
+        "max_answer",
+        "batch_size",
+        "precision",
+        "lexical_weight",
+    )
     requires = ("torch", "transformers", "accelerate", "safetensors")
     extra = "mrctools[train]"
     model: "Model"

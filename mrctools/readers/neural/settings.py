@@ -48,6 +48,7 @@ class NeuralSettings(LoopSettings, kw_only=True):
 
     type_weight: Weight = 1.0
     evidence_weight: Weight = 5.0
+    lexical_weight: Share = 0.0
     decoding: Literal["consistent", "plain"] = "consistent"
     max_answer: Size = 128
 
@@ -63,9 +64,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         "attention_dropout": False,
         "feed_forward": 2,
         "token_layers": 1,
-        "max_length": 768,
-        "epochs": 8,
-        "focus_epochs": 3,
+        "max_length": 1024,
+        "epochs": 9,
+        "focus_epochs": 4,
         "batch_size": 16,
         "head_learning_rate": 2e-3,
         "warmup": 0.05,
