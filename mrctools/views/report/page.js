@@ -75,7 +75,8 @@ function drawSummary() {
 function drawPassage(question, number) {
   const [title, sentences] = data.passages[question.passages[number]];
   const [spans, facts] = [question.spans, question.facts].map((sides) => sides.map((side) => side.filter(([p]) => p === number)));
-  const node = element("p", "passage", title ? element("b", "", title) : "");
+  // CAIL2020's title only repeats the first sentence.
+  const node = element("p", "passage", title && title !== sentences[0] ? element("b", "", title) : "");
   let start = 0;
   sentences.forEach((sentence, index) => {
     const characters = Array.from(sentence);
