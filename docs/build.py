@@ -30,7 +30,7 @@ _MRCTOOLS_COMPLETE=fish_source mrctools | source
 
 
 def command_reference() -> str:
-    parent = click.Context(main, info_name="mrctools", terminal_width=100)
+    parent = click.Context(main, info_name="mrctools", terminal_width=100, help_option_names=["--help"])
     sections = [INTRODUCTION]
     for name in COMMANDS:
         command = main.get_command(parent, name)

@@ -1,5 +1,7 @@
 """The formats that mrctools reads and writes. A new one is a module and an entry in `FORMATS`."""
 
+from msgspec import Raw
+
 from mrctools.errors import choose
 from mrctools.formats import arrow, boolq, context_lists, dureader, mrc, qangaroo, squad, table
 from mrctools.formats.base import Format
@@ -32,6 +34,7 @@ def format_of(source: Source, name: str | None = None) -> Format:
     for format in FORMATS.values():
         if format.recognise(source):
             return format
+    source.skim(Raw)  # Broken JSON has no format either, and that is the better thing to be told.
     fields = set(source.first)
     if "question" not in fields and (fields & {"answer", "answers", "sp"} or source.is_one_object):
         raise source.error("looks like predictions, not questions. Predictions come first: PRED, then GOLD.")

@@ -124,7 +124,7 @@ def _skim(name: str, source: Source, derived: bool) -> list[Question]:
         if len(item.context) < _NO_TEXT and not _passages(source, item):
             question.group = f"{source.name}/{len(questions)}"
         if answer is not None and not blind:
-            question.references, question.type = [answer], types.get(answer.lower(), "span")
+            question.references, question.type = [answer], types.get(answer.strip().lower(), "span")
             facts, question.evidence_source = item.facts()
             if facts is not None:
                 question.facts = frozenset(facts)
@@ -173,7 +173,7 @@ def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
         held = ["question", "context", id_field, *(piece.name for piece in record.slices)]
         if item.answer is not None and not blind:
             held += ["answer", "supporting_facts", "evidence_source"]
-            record.answers = [Answer(_TYPES[name].get(item.answer.lower(), "span"), item.answer)]
+            record.answers = [Answer(_TYPES[name].get(item.answer.strip().lower(), "span"), item.answer)]
             facts, record.evidence_source = item.facts()
             if facts is not None:
                 record.evidence = [resolve(record.passages, *fact) for fact in facts]

@@ -51,7 +51,7 @@ def _recognise(source: Source) -> bool:
 
 
 def _check_version(source: Source, version: object) -> None:
-    if version != VERSION:
+    if isinstance(version, int) and version != VERSION:
         raise source.error(
             f"has records of version {version}, and this mrctools reads {VERSION}. Upgrade mrctools."
         )

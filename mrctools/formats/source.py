@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
+MAX_RECORD = 2**26
 _CHUNK = 2**23
 # Small enough to stay in the processor's cache while its records are worked on.
 _PIECE = 2**16
@@ -84,8 +85,9 @@ class Source:
             else:
                 self.sheet = read_csv(str(content, "utf-8"), self.name, is_header)
         if self.sheet is None:
+            opening = str(content[:60], "utf-8", "ignore").strip().partition("\n")[0][:20]
             raise self.error(
-                "is neither JSON nor a table with a known header. "
+                f"is neither JSON nor a table with a known header: it starts with {opening!r}. "
                 "Data needs the columns context and question; predictions need id and answer."
             )
         return self._encode(self.sheet.rows)
@@ -135,10 +137,15 @@ class Source:
                 if not isinstance(item, dict):
                     raise self.error("holds plain values, not records. Each record must be a JSON object.")
                 return item
-            if size >= len(view) or size >= 2**27:
+            if size >= min(len(view), MAX_RECORD):
                 self.skim(Raw)
+                self._limit(min(len(view), MAX_RECORD + 1))
                 raise self.error("holds no records. Check that it is the right file.")
-            size *= 8
+            size = min(8 * size, MAX_RECORD)
+
+    def _limit(self, size: int) -> None:
+        if size > MAX_RECORD:
+            raise self.error("has a record of more than 64 MiB, the limit. Divide it into several.")
 
     def skim(self, kind: type[T]) -> list[T]:
         """Every item at once, as a type that leaves out the bulk. Kept, since detection asks first."""
@@ -162,6 +169,7 @@ class Source:
         decode = msgspec.json.Decoder(kind).decode
         with self.decoding():
             for position, raw in enumerate(self._raw_items()):
+                self._limit(len(raw))
                 try:
                     yield decode(raw)
                 except msgspec.ValidationError as error:
@@ -191,6 +199,8 @@ class Source:
                 while start < len(array):
                     cut = seam.search(array, start + _PIECE)
                     end = cut.start(1) if cut else len(array)
+                    if end - start > MAX_RECORD:
+                        break
                     items = _decode_objects(
                         b"".join([b"[" * bool(start), array[start:end], b"]" * bool(cut)])
                     )
@@ -199,7 +209,8 @@ class Source:
                         self._advance(end, len(array))
                     yield from items
                     done, start = done + len(items), end + 1
-                return
+                else:
+                    return
         yield from islice(self.each(dict[str, Any]), done, None)
 
     def _raw_items(self) -> Iterator[Raw | bytes]:
@@ -218,6 +229,7 @@ class Source:
         content, start = self.content, 0
         while start < len(content):
             end = content.find(b"\n", start + _CHUNK) + 1 or len(content)
+            self._limit(end - start - _CHUNK)
             self._advance(start, len(content))
             yield memoryview(content)[start:end]
             self._release()

@@ -22,14 +22,24 @@ _SPECIAL: dict[str, AnswerType] = {
 _NOT_SPANS = frozenset(_SPECIAL)
 
 
+# Annotation tools and pandas write offsets as text, as floats and as null.
+_Offset = int | float | str | None
+
+
 class _Part(Struct, gc=False):
     text: str
-    answer_start: int = -1
+    answer_start: _Offset = -1
+
+    @property
+    def start(self) -> int:
+        """-1 for anything but a whole number, so that the answer is located by its text."""
+        digits = str(self.answer_start).removesuffix(".0")
+        return int(digits) if digits.isdecimal() and len(digits) < 10 else -1
 
 
 class _Columns(Struct, gc=False):
     text: list[str]
-    answer_start: list[int] = []
+    answer_start: list[_Offset] = []
 
     def __post_init__(self) -> None:
         if self.answer_start and len(self.text) != len(self.answer_start):
@@ -111,7 +121,7 @@ def _text(reference: _Reference) -> str:
 def _type(reference: _Reference, text: str, context: str) -> AnswerType:
     if not text or text not in _SPECIAL:
         return _SPECIAL.get(text, "span")
-    start = (reference if isinstance(reference, _Part) else reference[0]).answer_start
+    start = (reference if isinstance(reference, _Part) else reference[0]).start
     # An English passage can have the word "no" as its answer.
     return "span" if start >= 0 and context.startswith(text, start) else _SPECIAL[text]
 
@@ -192,7 +202,7 @@ def _label(
         if deep and answer.type == "span":
             parts = [reference] if isinstance(reference, _Part) else reference
             answer.spans = base.place(
-                source, record.id, context, [(p.text, p.answer_start) for p in parts if p.text]
+                source, record.id, context, [(p.text, p.start) for p in parts if p.text]
             )
         record.answers.append(answer)
     if deep:

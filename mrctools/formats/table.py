@@ -89,7 +89,7 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
             id=cells["id"].strip(),
             dataset="table",
             rules="cail2020" if chinese else "hotpotqa",
-            question=cells["question"],
+            question=cells["question"].strip(),
             # Quotes become sentence numbers, so a shallow read needs the sentences too.
             passages=[base.passage_of("", cells["context"], chinese, deep or bool(cells["evidence"]))],
             slices=[Slice(name, value) for name, value in others.items() if value],
@@ -112,7 +112,7 @@ def _label(
     kind = (
         "span"
         if text and start >= 0 and context.startswith(text, start)
-        else SPECIAL_ANSWERS.get(text.lower(), "span")
+        else SPECIAL_ANSWERS.get(text.lower().rstrip("。.") or text, "span")
     )
     if not text:
         source.note("blank-answer", name)

@@ -67,6 +67,15 @@ def terminal(table: Table) -> str:
     """Never cuts a figure to fit. It is drawn here because importing rich takes as long as scoring does."""
     numeric = _numeric_columns(table)
     header, rows = list(map(show, table.header)), [list(map(show, row)) for row in table.rows]
+    for column in range(len(header)):
+        # Intervals are padded to one width, so that the decimal points before them line up.
+        ranged = [
+            row for row, cells in zip(rows, table.rows, strict=True) if isinstance(cells[column], Estimate)
+        ]
+        tails = [len(row[column].partition(" ")[2]) for row in ranged]
+        widest = max(tails, default=0)
+        for row, tail in zip(ranged, tails, strict=True):
+            row[column] += " " * (widest - tail + (widest > tail == 0))
     widths = [max(map(_width, column)) for column in zip(header, *rows, strict=True)]
 
     def line(cells: list[str]) -> str:

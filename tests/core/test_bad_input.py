@@ -59,11 +59,13 @@ def test_the_c_locale_changes_nothing():
         (b"[]", "holds no records"),
         (b"[1, 2]", "plain values"),
         (b'[{"text": "x", "label": 1}]', "no known format"),
-        (b"<html>Not found</html>", "neither JSON nor a table"),
+        (b"<html>Not found</html>", "starts with '<html>"),
+        (b'{"data": [{"domain": NaN}]}', "not valid JSON"),
+        (b"id,question,answer\n1,Who?,Ida", "has no context column"),
         (b"[" * 200_000, "nested too deeply"),
         (gzip.compress(LINES.encode())[:-30], "gzip data is damaged"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_bad_files_get_a_line_and_leave_the_earlier_output(cli, tmp_path, content, cause):
     (tmp_path / "bad.json").write_bytes(content)
@@ -207,3 +209,12 @@ def test_damaged_input_is_an_input_error_or_a_result(tmp_path_factory, data, gol
         except InputError as error:
             outcome = ".json: " in str(error)
         assert outcome
+
+
+@pytest.mark.parametrize("name", ["data.json", "data.jsonl"])
+@pytest.mark.parametrize("position", [0, 1])
+def test_a_record_past_the_limit_is_refused(save, monkeypatch, name, position):
+    monkeypatch.setattr("mrctools.formats.source.MAX_RECORD", 2**16)
+    items = [listed(i, "yes", sentences=["款" * (30_000 if i == position else 1)]) for i in range(2)]
+    with pytest.raises(InputError, match="the limit"):
+        mrctools.load(save(name, items))

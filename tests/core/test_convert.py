@@ -38,6 +38,11 @@ def test_a_wrong_offset_moves_to_the_nearest_occurrence(context, text, given, st
     assert "moved" in result.warnings[0]
 
 
+@pytest.mark.parametrize(("given", "start"), [("3", 3), (3.0, 3), (None, 0)])
+def test_offsets_are_read_as_tools_write_them(given, start):
+    assert only(cjrc(("张三见张三", asked("1", ("张三", given))))).answer.spans[0].start == start
+
+
 def test_a_fact_is_never_matched_loosely():
     item = listed(1, "yes", [("Ed Wood", 0)], question="Is it?") | {
         "context": [["Ed Wood (film)", ["A film."]]]
