@@ -1,7 +1,7 @@
 """`label --method self-training` on CAIL2020's yes/no questions, with their facts hidden.
 
-A label is right if its clause is among the annotated ones. The prior's weights were fitted on the train part of
-the default split, so only the dev and test parts count.
+A label is right if its clause is among the annotated ones. The prior's weights were fitted on the train
+part of the default split, so only the dev and test parts count.
 
     python benchmarks/self_training.py data/cail2020/train.json
 """

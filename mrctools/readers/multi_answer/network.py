@@ -109,7 +109,7 @@ class MultiAnswerNetwork(WordNetwork):
         return Outputs(
             self.type_head(torch.cat([max_pool(joined, inputs.answerable), asked], -1)).float(),
             *self.pointer(joined, asked, inputs.answerable),
-            selection=self.select(self.pool_passage(states, passages.real))[:, 0].float(),
+            self.select(self.pool_passage(states, passages.real))[:, 0].float(),
         )
 
     def forward(self, batch: tuple[Inputs, Targets], stage: int, carried: Any) -> tuple[Tensor, Any]:

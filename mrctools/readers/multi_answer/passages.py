@@ -58,9 +58,9 @@ def _example(record: Record, settings: MultiAnswerSettings) -> Example:
     titled = len(record.passages) > 1
     passages = [_words(each.title * titled, each.text, record.chinese) for each in kept.values()]
     regions = [np.where(each.offsets[:, 0] < 0, -1, n) for n, each in zip(kept, passages, strict=True)]
-    question = Words(
-        *(column[: settings.max_question] for column in _words("", record.question, record.chinese))
-    )  # type: ignore[arg-type]
+    question = Words._make(
+        each[: settings.max_question] for each in _words("", record.question, record.chinese)
+    )
     passages = passages or [_words("", "", record.chinese)]
     return Example(record, question, passages, np.concatenate([np.zeros(0, int), *regions]))
 

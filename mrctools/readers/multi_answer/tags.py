@@ -34,5 +34,5 @@ def tag_of(word: str, chinese: bool) -> int:
 
 @cache
 def _dictionary() -> dict[str, str]:
-    fields = distribution("jieba").locate_file("jieba/dict.txt").read_text("utf-8").split()
+    fields = distribution("jieba").locate_file("jieba/dict.txt").read_bytes().decode().split()
     return dict(zip(fields[0::3], fields[2::3], strict=True))

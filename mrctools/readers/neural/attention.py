@@ -1,5 +1,6 @@
 """The two small attentions that several papers' models are built from."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -57,5 +58,5 @@ def pool_segments(scores: Tensor, states: Tensor, segment: Tensor, count: int) -
     peaks = zeros.scatter_reduce(0, slots, scores.detach(), "amax", include_self=False)
     weights = (scores - peaks[segment]).exp()
     weights = weights / zeros.index_add(0, segment, weights).index_select(0, segment)
-    weighted = (weights[..., None] * states.unflatten(1, (scores.shape[1], -1))).flatten(1)
+    weighted = (weights[..., None] * torch.unflatten(states, 1, (scores.shape[1], -1))).flatten(1)
     return weighted.new_zeros(count, states.shape[1]).index_add(0, segment, weighted)

@@ -54,7 +54,7 @@ class NestedMechanism(nn.Module):
         real = texts.piece >= 0
         words = states[real]
         pieces = pool_segments(self.score(words), words, texts.piece[real] + 1, int(texts.slots.max()) + 2)
-        return pieces.index_select(0, texts.slots.flatten() + 1).unflatten(0, texts.slots.shape)
+        return nn.functional.embedding(texts.slots + 1, pieces)
 
 
 def silent(inputs: int, outputs: int) -> nn.Linear:
@@ -137,7 +137,7 @@ class PathEvaluator(nn.Module):
         logits: Tensor = self.score(torch.cat([summary, candidates, summary * candidates], -1))[
             ..., 0
         ].float()
-        return logits + (summary * candidates * self.likeness).sum(-1)
+        return logits + torch.sum(summary * candidates * self.likeness, -1)
 
 
 class ScrNetwork(WordNetwork):

@@ -26,7 +26,7 @@ class SelfTrainingSettings(NeuralSettings, kw_only=True):
 
     def __post_init__(self) -> None:
         refuse_changes(self, "feed_forward", "sentence_layers", "token_layers", "focus_epochs", "skim")
-        refuse_changes(self, "type_weight", "decoding", "max_answer")
+        refuse_changes(self, "type_weight", "lexical_weight", "decoding", "max_answer")
 
 
 class SelfTrainingReader(NeuralReader):

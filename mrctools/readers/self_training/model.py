@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import torch
 from msgspec import Struct
@@ -16,6 +17,7 @@ from mrctools.readers.contract import Run
 from mrctools.readers.decoding import NO, YES
 from mrctools.readers.neural import hardware
 from mrctools.readers.neural.checkpoint import learned_weights
+from mrctools.readers.neural.frozen import cache_folder
 from mrctools.readers.neural.loop import Loop
 from mrctools.readers.neural.model import Model
 from mrctools.readers.neural.sharing import shared_out
@@ -87,18 +89,14 @@ class SelfTrainingModel(Model):
             progress = Progress([*(pool | added).items()], [*progress.merits, merit], finished=not added)
             if self.accelerator.is_main_process:
                 if progress.best == number:
-                    save_model(self.network, str(run.scratch / f"best-{number}.safetensors"))
+                    save_model(self.network, str(_kept(run, progress)))
                 write_json(saved, progress)
-                loop.checkpoint.unlink()
+                for spent in {loop.checkpoint, *run.scratch.glob("best-*")} - {_kept(run, progress)}:
+                    spent.unlink()
         self.accelerator.wait_for_everyone()
-        load_weights(self.network, run.scratch / f"best-{progress.best}.safetensors")
+        load_weights(self.network, _kept(run, progress))
         self.accelerator.wait_for_everyone()
         run.watcher.say(f"Keeping round {progress.best}.")
-        self._thaw()
-
-    def _thaw(self) -> None:
-        from mrctools.readers.neural.frozen import cache_folder
-
         if self.frozen:
             self.frozen.folder = cache_folder()
 
@@ -186,6 +184,10 @@ def _known(train: list[Record], lessons: list[Question]) -> Pool:
             if sentences := [n for n, place in enumerate(each.places) if place in facts]:
                 pool[number, row] = sentences
     return pool
+
+
+def _kept(run: Run, progress: Progress) -> Path:
+    return run.scratch / f"best-{progress.best}.safetensors"
 
 
 def _in_round(run: Run, number: int) -> Run:

@@ -70,14 +70,14 @@ class SoftEvidenceNetwork(ExtractiveNetwork):
         tokens, slots = states[text], (owner * width + rows.sentence)[text]
         by_question = self.token_score(question.index_select(0, rows.row), states)[text][:, None]
         values, keys = (
-            pool_segments(scores, tokens, slots, count * width).unflatten(0, (count, width))
+            pool_segments(scores, tokens, slots, count * width).view(count, width, -1)
             for scores in (by_question, self.key_score(tokens))
         )  # u and k [R,n,d]
         scores = masked(
             self.sentence_score(question, keys) + self.settings.prior_weight * rows.prior, rows.real
         )
         logits = self.type_head(torch.cat([weighted_mean(scores, values, rows.real), question], -1)).float()
-        parts = logits.split([max(options, 1) for options in rows.options])
+        parts = torch.split(logits, [max(options, 1) for options in rows.options])
         answers = [
             part[:, 3] if options else part[0, :3] for part, options in zip(parts, rows.options, strict=True)
         ]

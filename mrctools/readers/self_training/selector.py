@@ -8,7 +8,7 @@ import numpy as np
 from mrctools.readers.decoding import Array
 from mrctools.readers.self_training import SelfTrainingSettings
 
-# The labelled pool: for (question, row), the numbers of its evidence sentences. All else is the unlabelled pool.
+# The labelled pool: the evidence sentences of each (question, row). All else is the unlabelled pool.
 Pool = dict[tuple[int, int], list[int]]
 
 

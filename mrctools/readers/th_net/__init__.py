@@ -36,7 +36,7 @@ class ThNetSettings(NeuralSettings, kw_only=True):
         refuse_changes(
             self, "frozen", "matcher_width", "feed_forward", "sentence_layers", "token_layers", "focus_epochs"
         )
-        refuse_changes(self, "skim")
+        refuse_changes(self, "skim", "lexical_weight")
 
 
 class ThNetReader(NeuralReader):
@@ -45,7 +45,7 @@ class ThNetReader(NeuralReader):
     Settings = ThNetSettings
     settings: ThNetSettings
     adjustable = (
-        *NeuralReader.adjustable,
+        *("windows", "overlap", "max_passages", "max_answer", "batch_size", "precision"),
         *("segments", "length_penalty", "selector_weight", "verifier_weight", "content_weight"),
     )
     presets: ClassVar[dict[str, dict[str, Any]]] = {

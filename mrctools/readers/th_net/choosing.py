@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,6 +16,12 @@ from mrctools.schema import Record
 Ends = tuple[int, int]
 NULL = (0, 0)
 _PAIRS = 20 * 20
+
+
+class Slot(NamedTuple):
+    span: Ends
+    right: bool
+    f1: float
 
 
 def prune(record: Record, most: int, needed: Collection[int | None] = ()) -> Record:
@@ -54,17 +61,17 @@ def candidates(window: Window, start: Array, end: Array, count: int, longest: in
     return list(accepted.values())
 
 
-def with_gold(window: Window, spans: list[Ends], count: int) -> list[tuple[Ends, bool, float]]:
-    """For training: the null span and the candidates, each with whether it is right, and its F1."""
+def with_gold(window: Window, spans: list[Ends], count: int) -> list[Slot]:
+    """For training: the null span and the candidates. If none is right, the gold span takes the last slot."""
     if window.first == IGNORE:
-        return [(NULL, True, 1.0), *((span, False, 0.0) for span in spans)]
+        return [Slot(NULL, True, 1.0), *(Slot(span, False, 0.0) for span in spans)]
     ids = window.tokens["id"].tolist()
     gold = ids[window.first : window.last + 1]
     if all(ids[first : last + 1] != gold for first, last in spans):
         spans = [*spans[: count - 1], (window.first, window.last)]
-    labelled = [(NULL, False, 0.0)]
+    labelled = [Slot(NULL, False, 0.0)]
     for first, last in spans:
         given = ids[first : last + 1]
         shared = (Counter(given) & Counter(gold)).total()
-        labelled.append(((first, last), given == gold, 2 * shared / (len(given) + len(gold))))
+        labelled.append(Slot((first, last), given == gold, 2 * shared / (len(given) + len(gold))))
     return labelled

@@ -89,7 +89,7 @@ class ThNetModel(Model):
 
     def _labelled(self, record: Record, with_evidence: bool) -> list[Window]:
         assert record.answer is not None
-        needed = {place.passage for place in [*record.answer.spans, *(record.evidence or ())]}  # type: ignore[attr-defined]
+        needed = {span.passage for span in record.answer.spans} | {f.passage for f in record.evidence or ()}
         return self.windower.labelled(prune(record, self.settings.train_passages, needed), with_evidence)
 
     def predict(self, records: list[Record]) -> list[Prediction]:

@@ -118,10 +118,10 @@ class ThNet(ExtractiveNetwork):
         loss = cross_entropy(selection, positive.long().masked_fill(unclear, IGNORE))
 
         kept: list[int] = []
-        for rows in torch.arange(len(windows)).split(counts):
+        for rows in torch.split(torch.arange(len(windows)), counts):
             scores, holds = selection[rows, 1].tolist(), positive[rows].tolist()
             kept += rows[choosing.segments_to_teach(scores, holds, self.settings.train_segments)].tolist()
-        batch = Batch(*(each if each is None else each[kept] for each in batch))
+        batch = Batch._make(each if each is None else each[kept] for each in batch)
         windows, clear = [windows[row] for row in kept], ~unclear[kept]
         states, logits, content = self.resume(early[kept], batch)
         loss = loss + reading_loss(logits, content, batch, clear)
@@ -130,20 +130,18 @@ class ThNet(ExtractiveNetwork):
             choosing.with_gold(window, spans, self.settings.candidates)
             for window, spans in zip(windows, self.propose(windows, logits), strict=True)
         ]
-        spans, right, f1 = ([[slot[column] for slot in row] for row in slots] for column in range(3))
-        inside = tokens_inside(spans, batch.real)  # type: ignore[arg-type]
+        inside = tokens_inside([[slot.span for slot in row] for row in slots], batch.real)
         verdicts = self.verifier(states, batch.real, inside)
-        labels = (
-            pad_sequence(list(map(verdicts.new_tensor, each)), batch_first=True) for each in (right, f1)
-        )
-        loss = loss + verifying_loss(verdicts, inside.any(-1) & clear[:, None], *labels)
+        labels = [verdicts.new_tensor([(slot.right, slot.f1) for slot in row]) for row in slots]
+        right, f1 = pad_sequence(labels, batch_first=True).unbind(-1)
+        loss = loss + verifying_loss(verdicts, inside.any(-1) & clear[:, None], right, f1)
         return loss + self.scanning_loss(logits.kinds, logits.evidence, batch), None
 
 
 def tokens_inside(spans: Sequence[Sequence[Ends]], real: Tensor) -> Tensor:
     """[S,M,L]. A padded candidate holds no token."""
     ends = pad_sequence([torch.tensor(row) for row in spans], batch_first=True, padding_value=-1)
-    first, last = ends.to(real.device).split(1, -1)
+    first, last = torch.split(ends.to(real.device), 1, -1)
     places = torch.arange(real.shape[1], device=real.device)
     inside: Tensor = (first <= places) & (places <= last)
     return inside

@@ -76,7 +76,7 @@ class WordModel:
     def begin(self, texts: Iterable[Iterable[str]], run: Run) -> None:
         """Make an untrained network for the lower-case words of the training texts."""
         settings = self.settings
-        # A context counts once, however many questions share it, or no word would be rare enough to be unknown.
+        # A text counts once, however many questions share it: the rare words teach the unknown one.
         counts = Counter(word for text in set(map(tuple, texts)) for word in text)
         given = read_vectors(settings.vectors, counts, settings.max_vectors) if settings.vectors else {}
         learned = sorted(word for word, n in counts.items() if n >= settings.min_count and word not in given)
