@@ -1,4 +1,4 @@
-"""Writes the generated parts of the docs: the command reference and, with --pictures, the README's pictures."""
+"""Writes the command reference and, with --pictures, the README's pictures."""
 
 import io
 import shutil
@@ -16,7 +16,7 @@ DOCS = Path(__file__).parent
 INTRODUCTION = """\
 # Commands
 
-This page is generated from `--help`. Results go to standard output; warnings and progress go to standard error.
+Generated from `--help`. Results go to standard output; warnings and progress go to standard error.
 Exit 0 is success, 1 a missed gate or a fault found by `check`, and 2 bad input or usage.
 
 For shell completion, add one of these to your shell's start-up file:
@@ -30,7 +30,7 @@ _MRCTOOLS_COMPLETE=fish_source mrctools | source
 
 
 def command_reference() -> str:
-    parent = click.Context(main, info_name="mrctools", terminal_width=100, help_option_names=["--help"])
+    parent = click.Context(main, info_name="mrctools", terminal_width=100, **main.context_settings)
     sections = [INTRODUCTION]
     for name in COMMANDS:
         command = main.get_command(parent, name)
@@ -53,7 +53,7 @@ def draw_pictures() -> None:
     console.print(
         Text.from_ansi(f"$ mrctools score {' '.join(files)}\n{render(score_tables(mrctools.score(*files)))}")
     )
-    frame = '<pre style="display:inline-block;padding:1em;color:{foreground};background:{background}">{code}</pre>'
+    frame = '<pre style="float:left;padding:1em;color:{foreground};background:{background}">{code}</pre>'
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1180, "height": 520})

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 from importlib import import_module
@@ -17,6 +18,7 @@ COMMANDS = [
     *("score", "compare", "gate"),
     *("train", "predict", "readers"),
 ]
+_QUICK = {"score", "compare", "gate"}
 
 
 class Refusal(click.ClickException):
@@ -64,9 +66,21 @@ def run() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Unwinding removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if set(sys.argv[1:2]) & _QUICK:
+        _run_quickly()
     # Records hold no cycles, and at the default threshold the collector spends its time looking for some.
     gc.set_threshold(500_000, 10, 10)
     try:
         main(prog_name="mrctools")
     finally:
         gc.freeze()
+
+
+def _run_quickly() -> None:
+    """Collecting garbage and freeing each object at the end would take a tenth of a scoring's time."""
+    gc.disable()
+    try:
+        main(prog_name="mrctools")
+    except SystemExit as stop:
+        # click.echo has flushed, and every output file is closed.
+        os._exit(int(stop.code or 0))

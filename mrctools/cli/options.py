@@ -78,6 +78,8 @@ def report(result: Result, tables: "Callable[[], Iterable[Table]]", as_json: boo
 
     click.echo(pretty_json(result.to_dict()).decode() if as_json else render(tables(), style), nl=False)
     warn(result.warnings)
+    # Held to the end, since a process that exits need not free it piece by piece.
+    click.get_current_context().meta[__name__] = result
 
 
 def write_all(contents: "Mapping[str | None, Callable[[], bytes]]", inputs: Iterable[object]) -> None:

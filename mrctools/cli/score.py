@@ -40,7 +40,6 @@ def command(
       mrctools score llm.jsonl gold.json --clean --html report.html
     """
     from mrctools.scoring import score as scoring
-    from mrctools.views.rows import rows_bytes
     from mrctools.views.scores import score_tables
 
     *predictions, gold = files
@@ -59,7 +58,10 @@ def command(
 
         return report_html(result).encode()
 
-    options.write_all(
-        {html: page, per_question: lambda: rows_bytes(result.per_question(), per_question or "")}, files
-    )
+    def rows() -> bytes:
+        from mrctools.views.rows import rows_bytes
+
+        return rows_bytes(result.per_question(), per_question or "")
+
+    options.write_all({html: page, per_question: rows}, files)
     options.report(result, lambda: tables, as_json, style)

@@ -38,6 +38,8 @@ def format_of(source: Source, name: str | None = None) -> Format:
     fields = set(source.first)
     if "question" not in fields and (fields & {"answer", "answers", "sp"} or source.is_one_object):
         raise source.error("looks like predictions, not questions. Predictions come first: PRED, then GOLD.")
+    if source.sheet:
+        return table.TABLE  # Its reader names the column that is missing.
     raise source.error(
         "is in no known format: "
         f"its first record has the fields {', '.join(list(source.first)[:8]) or '(none)'}. "

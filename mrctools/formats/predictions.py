@@ -18,6 +18,7 @@ from mrctools.formats.table import columns_of, is_header
 from mrctools.schema import Fact, Prediction, Record
 from mrctools.spans import span_text
 
+_IN_MEMORY = "the predictions in memory"
 _DATA_FIELDS = {"context", "passages", "paragraphs", "documents", "supports", "passage", "_id"}
 _SWAPPED = (
     "holds questions, not predictions. Are the arguments swapped? Predictions come first: PRED, then GOLD."
@@ -43,9 +44,13 @@ def read_predictions(
     def is_sheet_header(names: Sequence[str]) -> bool:
         return is_header(names) or any(field in names for field in (id_field, answer_field))
 
+    if predicted := _from_objects(given):
+        return predicted
     source = Source(given, encoding, is_sheet_header)
     if source.path is None:
-        source.name = "the predictions in memory"
+        source.name = _IN_MEMORY
+    if predicted := _read_clean_answer_sp(source):
+        return predicted
     values = _json_values(source)
     whole = values[0] if len(values) == 1 else None
     if isinstance(whole, dict) and not {id_field or "id", "question_id"} & whole.keys():
@@ -60,6 +65,47 @@ def read_predictions(
     if rows and mrc.MRC.recognise(source):
         return _read_records(source)
     return _nonempty(source, _read_rows(source, rows, isinstance(whole, list), id_field, answer_field))
+
+
+def _from_objects(given: object) -> Predicted | None:
+    """A training loop's `Prediction`s, with no trip through JSON. None leaves the rest to the slower way."""
+    if not isinstance(given, list) or set(map(type, given)) != {Prediction}:
+        return None
+    answers = {prediction.id: prediction.answer for prediction in given}
+    cited = {prediction.id: prediction.evidence for prediction in given if prediction.evidence is not None}
+    try:
+        evidence = {id: base.fact_set(facts) for id, facts in cited.items()}
+    except (AttributeError, TypeError):
+        return None
+    # A Struct does not check its fields' types, and an index given as text would match nothing.
+    kinds = {(type(title), type(index)) for title, index in set().union(*evidence.values())}
+    if (
+        len(answers) < len(given)
+        or set(map(type, [*answers, *answers.values()])) != {str}
+        or kinds - {(str, int)}
+    ):
+        return None
+    return Predicted(_IN_MEMORY, "lines", answers, evidence or None)
+
+
+class _AnswerSp(Struct, forbid_unknown_fields=True):
+    answer: dict[str, str]
+    sp: dict[str, FactSet]
+
+
+def _read_clean_answer_sp(source: Source) -> Predicted | None:
+    """The commonest layout in one typed pass. None leaves the file to the slower way, which explains faults."""
+    try:
+        whole = msgspec.json.decode(source.content, type=_AnswerSp)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+    # A repeated key is dropped in silence, and its colon with it.
+    content = source.content[:]
+    if source.path and (
+        b"\\u003" in content or content.count(b":") != msgspec.json.encode(whole).count(b":")
+    ):
+        return None
+    return _nonempty(source, Predicted(source.name, "answer-sp", whole.answer, whole.sp))
 
 
 def _nonempty(source: Source, predicted: Predicted) -> Predicted:

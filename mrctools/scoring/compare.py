@@ -12,7 +12,7 @@ from mrctools.formats.corpus import Data
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.intervals import Bounds, level_of, paired_test
 from mrctools.scoring.marking import Run
-from mrctools.scoring.matching import Reading
+from mrctools.scoring.matching import Reading, collector_paused
 from mrctools.scoring.score import Score, flags_of
 from mrctools.scoring.summary import Summary
 
@@ -159,6 +159,7 @@ def _answer(runs: Sequence[Run], metric: str, position: int, sign: int) -> str |
     return max(runs, key=lambda run: sign * run.columns[metric][position]).answers[position]
 
 
+@collector_paused()
 def compare(
     a: Data,
     b: Data,

@@ -14,7 +14,7 @@ from mrctools.scoring.conditions import Condition, Limits, Settings, conditions_
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.intervals import Bounds, level_of
 from mrctools.scoring.marking import LOWER_IS_BETTER
-from mrctools.scoring.matching import Reading
+from mrctools.scoring.matching import Reading, collector_paused
 from mrctools.scoring.rules import EVIDENCE, JOINT
 from mrctools.scoring.score import Score, flags_of
 from mrctools.scoring.summary import Summary
@@ -68,6 +68,7 @@ class Verdict(Struct):
         }
 
 
+@collector_paused()
 def gate(
     predictions: Data,
     gold: Data | Gold,

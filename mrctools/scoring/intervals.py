@@ -37,16 +37,16 @@ class Clusters:
     """Which questions share a group."""
 
     def __init__(self, groups: Sequence[Hashable]) -> None:
-        sizes = Counter(groups)
-        self.questions, self.count = len(groups), len(sizes)
-        self._groups, self._sizes = groups, sizes
+        self.questions, self.count, self._groups = len(groups), len(set(groups)), groups
 
     @cached_property
     def _pickers(self) -> tuple[Callable[[Sequence[float]], Sequence[float]], list[Any], list[int]]:
         """For the questions that stand alone; for each larger group; and those groups' sizes."""
         if self.count == self.questions:
             return tuple, [], []
-        members: dict[Hashable, list[int]] = {group: [] for group, size in self._sizes.items() if size > 1}
+        members: dict[Hashable, list[int]] = {
+            group: [] for group, size in Counter(self._groups).items() if size > 1
+        }
         alone: list[int] = []
         for position, group in enumerate(self._groups):
             members.get(group, alone).append(position)

@@ -1,6 +1,7 @@
 """One system's predictions, marked question by question."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -95,7 +96,8 @@ def _columns(
 
 
 def _named(metrics: Sequence[str], matches: Sequence[Match]) -> Columns:
-    return dict(zip(metrics, zip(*matches, strict=True), strict=True))
+    values = list(chain.from_iterable(matches))
+    return {metric: values[offset :: len(metrics)] for offset, metric in enumerate(metrics)}
 
 
 def _free_text(rules: Rules, references: Sequence[list[str]], answers: Sequence[str | None]) -> Columns:

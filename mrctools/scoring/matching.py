@@ -1,6 +1,8 @@
 """Bringing predictions and gold together, and noticing when they do not belong together."""
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -16,6 +18,18 @@ from mrctools.scoring.spelling import type_of
 
 _SAMPLE = 40
 _SMALLEST_SAMPLE = 3
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Scoring makes millions of small objects and no cycles, and the collector would search them all."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Reading(Struct, frozen=True, kw_only=True):

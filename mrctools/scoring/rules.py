@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from functools import lru_cache
+from itertools import filterfalse
 
 from msgspec import Struct
 
@@ -20,12 +21,16 @@ JOINT = ("joint_em", "joint_f1", "joint_prec", "joint_recall")
 
 _drop_punctuation = re.compile(r"[!-/:-@\[-`{-~]").sub
 _drop_articles = re.compile(r"\b(?:an?|the)\b").sub
+_is_article = frozenset({"a", "an", "the"}).__contains__
 _remember = lru_cache(maxsize=2**16)
 
 
 @_remember
 def _english(text: str) -> str:
     text = _drop_punctuation("", text.lower())
+    if text.isascii() and text.isprintable():
+        # Only letters, digits and spaces are left, so a word boundary is a space.
+        return " ".join(filterfalse(_is_article, text.split()))
     return " ".join((_drop_articles(" ", text) if "a" in text or "the" in text else text).split())
 
 

@@ -10,7 +10,7 @@ from mrctools.formats.corpus import Data
 from mrctools.scoring.gold import Gold, as_gold
 from mrctools.scoring.intervals import level_of
 from mrctools.scoring.marking import Run, mark, mark_annotators
-from mrctools.scoring.matching import Reading
+from mrctools.scoring.matching import Reading, collector_paused
 from mrctools.scoring.mistakes import errors_of, has_wrong_number
 from mrctools.scoring.rules import EVIDENCE
 from mrctools.scoring.spelling import type_of
@@ -164,6 +164,7 @@ def flags_of(clean: bool, only_predicted: bool = False) -> list[str]:
     return ["clean"] * clean + ["only-predicted"] * only_predicted
 
 
+@collector_paused()
 def score(
     predictions: Data,
     gold: Data | Gold,

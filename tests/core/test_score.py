@@ -67,7 +67,7 @@ def test_a_fact_that_points_nowhere_counts_before_and_after_conversion():
 
 
 def test_mismatched_files_are_errors(cli, save, tmp_path):
-    (tmp_path / "twice.json").write_text('{"answer": {"1": "a", "1": "b"}}')
+    (tmp_path / "twice.json").write_text('{"answer": {"1": "a", "1": "b"}, "sp": {}}')
     blind = save(
         "blind.json", [{k: item[k] for k in ("_id", "question", "context")} for item in example(GOLD.name)]
     )
@@ -179,6 +179,17 @@ def test_scores_depend_neither_on_order_nor_on_conversion(items, converted):
     )
     assert (result.metrics, result.signature) == (expected.metrics, expected.signature)
     assert result.interval("joint_f1") == pytest.approx(expected.interval("joint_f1"))
+
+
+def test_prediction_objects_are_checked_as_a_file_would_be():
+    gold = [listed(1, "张三")]
+    assert mrctools.score([Prediction(1, "张三", [("T", 0)])], gold).metrics["joint_em"] == 100
+    for predictions in (
+        [Prediction("1", "a"), Prediction("1", "b")],
+        [Prediction("1", "a", [Fact("T", "0")])],
+    ):
+        with pytest.raises(InputError, match="id '1'"):
+            mrctools.score(predictions, gold)
 
 
 def test_loaded_gold_can_be_scored_many_times():
