@@ -1,4 +1,4 @@
-"""The lexical reader's settings and its place in the contract. The features are in clues.py."""
+"""The lexical reader: linear models of evidence, kinds, starts and ends. The features are in clues.py."""
 
 import zipfile
 from collections.abc import Sequence

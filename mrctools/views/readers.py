@@ -84,8 +84,8 @@ class _Bar(Watcher):
 
     def advance(self, done: int, total: int, loss: float | None = None) -> None:
         task = self.progress.tasks[0]
-        if task.total is None or done < task.completed:
-            # A new seed, or a resumed run: the steps before this one say nothing about the speed.
+        if task.total != total or done < task.completed:
+            # A new phase or seed, or a resumed run: the steps before this one say nothing about the speed.
             self.progress.reset(self.task, total=total, completed=done, loss="")
             self.loss = None
         if loss is not None:

@@ -2,15 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
-import safetensors
 import torch
-from accelerate.utils import gather_object
 from msgspec.structs import replace
-from safetensors.torch import load_model, save_model
+from safetensors.torch import save_model
 
 from mrctools.errors import InputError, counted
 from mrctools.readers.blending import blend
@@ -25,8 +23,10 @@ from mrctools.readers.neural.loop import Loop
 from mrctools.readers.neural.network import ExtractiveNetwork
 from mrctools.readers.neural.readings import WindowReading, merge
 from mrctools.readers.neural.settings import NeuralSettings
+from mrctools.readers.neural.sharing import shared_out
 from mrctools.readers.neural.skimming import skim
 from mrctools.readers.neural.tokens import Tokenizer
+from mrctools.readers.neural.weights import WEIGHTS, load_weights
 from mrctools.readers.neural.windows import IGNORE, Window, Windower
 from mrctools.readers.selecting import evidence_to_learn, select_passages
 from mrctools.readers.storing import read_json, write_json
@@ -34,7 +34,7 @@ from mrctools.schema import Prediction, Record
 
 Build = Callable[[Encoder], ExtractiveNetwork]
 
-_ENCODER, _WEIGHTS, _DECODER, _LEXICAL = "encoder", "weights.safetensors", "decoder.json", "lexical"
+_ENCODER, _DECODER, _LEXICAL = "encoder", "decoder.json", "lexical"
 
 
 class Model:
@@ -72,12 +72,25 @@ class Model:
         tuned: list[Decoder] = []
 
         def evaluate() -> Metrics:
-            with self.accelerator.split_between_processes(questions) as own:
-                readings = gather_object(self.read(own))
+            readings = shared_out(self.read, questions)
             decoder, metrics = tune(untuned, questions, self._blended(readings, opinions), run)
             tuned.append(decoder)
             return metrics
 
+        loop = Loop(self.network, settings, run)
+        loop.fit(*self._course(windows, like_dev), evaluate)
+        # The thresholds must be those of the checkpoint that was kept.
+        if not (tuned and loop.position.best_step == loop.position.step):
+            evaluate()
+        self.decoder = tuned[-1]
+        if self.frozen:
+            self.frozen.folder = cache_folder()
+
+    def _course(
+        self, windows: list[Window], like_dev: list[int]
+    ) -> tuple[list[Sequence[int]], list[int], Callable[[list[int]], Batch]]:
+        """Each epoch's examples, their lengths, and how to batch them."""
+        settings = self.settings
         # Example n is window n, and example n + count is the same window skimmed.
         count = len(windows)
         lengths = [len(window.tokens) for window in windows]
@@ -85,21 +98,16 @@ class Model:
         everything = range(count, 2 * count) if settings.skim else range(count)
         # The first epoch always sees every file, however few epochs there are.
         mixed = max(settings.epochs - settings.focus_epochs, 1)
-        epochs = [everything if n < mixed else like_dev or range(count) for n in range(settings.epochs)]
+        epochs: list[Sequence[int]] = [
+            everything if n < mixed else like_dev or range(count) for n in range(settings.epochs)
+        ]
 
         def batch_of(examples: list[int]) -> Batch:
             return self.collate(
                 [windows[n] if n < count else skim(windows[n - count], settings.skim) for n in examples]
             )
 
-        loop = Loop(self.network, settings, run)
-        loop.fit(epochs, lengths, batch_of, evaluate)
-        # The thresholds must be those of the checkpoint that was kept.
-        if not (tuned and loop.position.best_step == loop.position.step):
-            evaluate()
-        self.decoder = tuned[-1]
-        if self.frozen:
-            self.frozen.folder = cache_folder()
+        return epochs, lengths, batch_of
 
     def _freeze(self, windows: list[Window], run: Run) -> None:
         """Have a frozen encoder read every text now, with the processes sharing the work."""
@@ -181,7 +189,7 @@ class Model:
 
     def save(self, folder: Path) -> None:
         save_pretrained(self.network.encoder.pretrained, self.tokenizer.pretrained, folder / _ENCODER)
-        save_model(self.network, str(folder / _WEIGHTS))
+        save_model(self.network, str(folder / WEIGHTS))
         write_json(folder / _DECODER, self.decoder)
         if self.lexical:
             (folder / _LEXICAL).mkdir(exist_ok=True)
@@ -192,12 +200,7 @@ class Model:
         if not (folder / _ENCODER).is_dir():
             raise InputError(f"{folder}: has no {_ENCODER} folder. Copy the whole model again.")
         model = cls(str(folder / _ENCODER), settings, build, seed=None)
-        try:
-            load_model(model.network, folder / _WEIGHTS)
-        except (OSError, RuntimeError, safetensors.SafetensorError):
-            raise InputError(
-                f"{folder / _WEIGHTS}: is missing, damaged or another model's. Copy the whole model again."
-            ) from None
+        load_weights(model.network, folder / WEIGHTS)
         model.decoder = read_json(folder / _DECODER, Decoder)
         if model.lexical:
             if not (folder / _LEXICAL).is_dir():
