@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from mrctools.scoring.gold import load_gold as load_gold
     from mrctools.scoring.score import human as human
     from mrctools.scoring.score import score as score
+    from mrctools.views.report import report_html as report_html
 
 # Each name is imported on first use, so that scoring never waits for pandas or torch.
 _EXPORTS = {
@@ -54,6 +55,7 @@ _EXPORTS = {
     "scoring.gate": ["gate"],
     "scoring.gold": ["load_gold"],
     "scoring.score": ["human", "score"],
+    "views.report": ["report_html"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -55,7 +55,7 @@ def command(
       mrctools gate pred.json gold.json --min joint_f1=40 --min domain=criminal:f1=70
       mrctools gate pred.json gold.json --baseline baseline.json --max-drop f1=0.5
     """
-    from mrctools.scoring.conditions import nearest_pyproject
+    from mrctools.scoring.conditions import nearest_settings
     from mrctools.scoring.gate import gate
     from mrctools.views import verdict as views
     from mrctools.views.table import render
@@ -66,9 +66,9 @@ def command(
         for name, value in settings.items()
         if context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
     }
-    config = config or nearest_pyproject()
+    config = config or nearest_settings()
     verdict = gate(pred, gold, config=config, **typed)
-    tables = views.verdict_tables(verdict)
+    tables = views.verdict_tables(verdict, config)
     outputs = {junit: lambda: views.junit(verdict), summary: lambda: render(tables, "markdown").encode()}
     options.write_all(outputs, [pred, gold, verdict.baseline, config])
     options.report(verdict, lambda: tables[:1] if style == "csv" else tables, as_json, style)

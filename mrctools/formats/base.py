@@ -18,6 +18,8 @@ FactKey = tuple[str, int]
 FactSet = frozenset[FactKey]
 Slices = tuple[tuple[str, str], ...]
 
+GROUP_FIELD = "mrctools_group"
+
 _fact_key = attrgetter("title", "sentence")
 
 
@@ -204,6 +206,16 @@ def unpack(record: Record, *datasets: str) -> dict[str, Any]:
 def id_text(id: str | int | None) -> str:
     """An id as records hold it. The empty one is numbered by `Corpus`."""
     return "" if id is None else str(id)
+
+
+def kept_group(record: Record) -> dict[str, str]:
+    """A field for a group that the text no longer shows, as after extraction, so that no split leaks."""
+    return {GROUP_FIELD: record.group} if record.group not in ("", group_of(record)) else {}
+
+
+def group_in(fields: Mapping[str, Any]) -> str:
+    group = fields.get(GROUP_FIELD)
+    return group if isinstance(group, str) else ""
 
 
 def source_id(record: Record, extra: Mapping[str, Any]) -> str | int:

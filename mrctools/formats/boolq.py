@@ -44,6 +44,7 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
             id=base.id_text(id),
             dataset="boolq",
             rules="accuracy",
+            group=base.group_in(fields),
             question=item.question,
             passages=[base.passage_of(item.title, item.passage, chinese=False, deep=deep)],
             answers=answers,
@@ -71,6 +72,7 @@ def _item(record: Record, position: int, target: Target) -> dict[str, Any]:
             )
         truth = answer.type == "yes"
         item |= {"label": type(fields["label"])(truth)} if "label" in fields else {"answer": truth}
+    item |= base.kept_group(record)
     return item | base.without(fields, *item)
 
 

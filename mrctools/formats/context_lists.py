@@ -52,6 +52,7 @@ class _Labels(Struct, gc=False):
     domain: Any = None
     type: Any = None
     level: Any = None
+    mrctools_group: str | None = None
 
     @property
     def given_id(self) -> str | int | None:
@@ -119,7 +120,15 @@ def _skim(name: str, source: Source, derived: bool) -> list[Question]:
             )
         id, answer = item.id if item.official_id is None else item.official_id, item.answer
         question = Question(
-            "" if id is None else str(id), name, name, item.checksum, None, 0, "", slices, item.context
+            "" if id is None else str(id),
+            name,
+            name,
+            item.mrctools_group or item.checksum,
+            None,
+            0,
+            "",
+            slices,
+            item.context,
         )
         if len(item.context) < _NO_TEXT and not _passages(source, item):
             question.group = f"{source.name}/{len(questions)}"
@@ -168,6 +177,7 @@ def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
             question=item.question,
             passages=_passages_of(item),
             slices=base.text_slices(fields, _SLICES),
+            group=base.group_in(fields),
         )
         id_field = "id" if item.official_id is None else "_id"
         held = ["question", "context", id_field, *(piece.name for piece in record.slices)]
@@ -234,7 +244,7 @@ def _item(format: Format, record: Record, target: Target) -> dict[str, Any]:
                 ] += 1
             elif record.evidence_source not in (None, ANNOTATED):
                 item["evidence_source"] = record.evidence_source
-    item |= base.slice_values(record, _SLICES)
+    item |= base.slice_values(record, _SLICES) | base.kept_group(record)
     return item | base.without(extra.get("fields", {}), *item)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
+from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from mrctools.errors import DataWarning, InputError
@@ -25,6 +26,8 @@ Item = TypeVar("Item", Record, Question)
 
 def inputs_of(data: object) -> list[Any]:
     """The separate inputs in `data`. A list of records, or of dicts that are records, is one."""
+    if isinstance(data, Struct) and hasattr(data, "records"):
+        data = data.records  # A result, or a part of a split.
     if isinstance(data, Iterator):
         data = list(data)
     if isinstance(data, list | tuple) and data and all(map(_is_whole_input, data)):

@@ -42,6 +42,7 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
             id=base.id_text(item.question_id),
             dataset="dureader",
             rules="dureader",
+            group=base.group_in(fields),
             question=item.question,
             passages=[_passage(document, deep) for document in item.documents],
             answers=[Answer("free", text) for text in item.answers or ()] or None,
@@ -75,6 +76,7 @@ def _item(record: Record) -> dict[str, Any]:
         item["answers"] = [base.spelled(answer, record, DUREADER) for answer in record.answers]
     if kind := base.slice_values(record, ["type"]):
         item["question_type"] = kind["type"]
+    item |= base.kept_group(record)
     return item | base.without(extra.get("fields", {}), *item)
 
 

@@ -56,6 +56,9 @@ FINDINGS = {
     ),
     "repeated-fact": Kind("questions that list a fact twice", "Facts are scored as a set."),
     "answer-outside-evidence": Kind("spans that are not wholly inside their evidence", "Check the evidence."),
+    "unlabelled": Kind(
+        "questions without an answer field", "Fine in a blind file. Otherwise name the field answer."
+    ),
     "empty-question": Kind("questions with no text", "Write the question or remove the record."),
     "shared-context": Kind(
         "questions whose context is in an earlier file too", "Split with `mrctools split`.", error=True

@@ -7,7 +7,7 @@ from typing import IO
 
 from msgspec import Struct
 
-from mrctools.errors import choose, counted
+from mrctools.errors import InputError, choose, counted
 from mrctools.files import Path, atomic, refuse_overwrite
 from mrctools.formats import FORMATS
 from mrctools.formats.base import Format, Target
@@ -60,6 +60,10 @@ def suffix_of(path: Path) -> str:
 
 def output_format(to: str | None, output: Path = "") -> Format:
     """The named format; ours unless the file's name says Parquet or a spreadsheet."""
+    if suffix_of(output) in (".tsv", ".xls"):
+        raise InputError(
+            f"{os.fspath(output)}: mrctools does not write that kind of table. Use .csv or .xlsx."
+        )
     return choose("format", to or _BY_SUFFIX.get(suffix_of(output), "mrc"), FORMATS)
 
 
@@ -71,6 +75,8 @@ def write_records(records: Iterable[Record], file: IO[bytes], name: str, format:
     def watched() -> Iterator[Record]:
         for record in records:
             rules[record.rules] += 1
+            if format.rules and any(answer.lost for answer in record.answers or ()):
+                target.losses["the mark on an answer that extraction cut away"] += 1
             if lacks and record.dataset != format.name:
                 target.losses.update(what for what, has in lacks if has(record))
             yield record

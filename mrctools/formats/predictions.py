@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -19,6 +20,7 @@ from mrctools.schema import Fact, Prediction, Record
 from mrctools.spans import span_text
 
 _IN_MEMORY = "the predictions in memory"
+_ANSWER_LIKE = r"(?i)(answer|pred|prediction|predicted|output|response|答案|回答|预测|输出|预测结果)$"
 _DATA_FIELDS = {"context", "passages", "paragraphs", "documents", "supports", "passage", "_id"}
 _SWAPPED = (
     "holds questions, not predictions. Are the arguments swapped? Predictions come first: PRED, then GOLD."
@@ -94,7 +96,7 @@ class _AnswerSp(Struct, forbid_unknown_fields=True):
 
 
 def _read_clean_answer_sp(source: Source) -> Predicted | None:
-    """The commonest layout in one typed pass. None leaves the file to the slower way, which explains faults."""
+    """The commonest layout in one typed pass. None leaves it to the slower way, which explains faults."""
     try:
         whole = msgspec.json.decode(source.content, type=_AnswerSp)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -195,14 +197,10 @@ def _read_rows(
     source: Source, rows: list[dict[str, Any]], is_array: bool, id_field: str | None, answer_field: str | None
 ) -> Predicted:
     first = rows[0] if rows else {}
-    if (
-        not answer_field
-        and first.keys() & _DATA_FIELDS
-        and first.keys() & {"question", "query", "paragraphs"}
-    ):
-        raise source.error(_SWAPPED)
-    dureader = not answer_field and "answers" in first and "answer" not in first
     columns = columns_of(first)
+    if not answer_field:
+        _require_plain_answer(source, first, columns)
+    dureader = not answer_field and "answers" in first and "answer" not in first
     id_field = id_field or columns.get("id", "id")
     answer_field = "answers" if dureader else answer_field or columns.get("answer", "answer")
     answers: dict[str, str] = {}
@@ -220,7 +218,7 @@ def _read_rows(
         text = _text(source, id, answer)
         if answers.setdefault(id, text) != text:
             raise _twice(source, id)
-        listed = row.get("evidence", row.get("sp"))
+        listed = row.get("evidence", row.get("sp", row.get("supporting_facts")))
         if listed is not None and not source.sheet:
             facts = _facts(source, id, listed)
             if evidence.setdefault(id, facts) != facts:
@@ -235,6 +233,20 @@ def _read_rows(
     ):
         layout = "id-answers" if any(isinstance(row["answer"], list) for row in rows) else "id-answer"
     return Predicted(source.name, layout, answers, evidence or None)
+
+
+def _require_plain_answer(source: Source, row: dict[str, Any], columns: dict[str, str]) -> None:
+    """A run's file often keeps the gold beside the prediction, and scoring that would give 100."""
+    rivals = [name for name in row if isinstance(row[name], str) and re.search(_ANSWER_LIKE, name.strip())]
+    if len(rivals) > 1 and "answer" in columns:
+        raise source.error(
+            f"has the fields {' and '.join(rivals)}. Name the predicted one with --answer-field."
+        )
+    is_table = columns.keys() >= {"context", "question"}
+    if is_table or (row.keys() & _DATA_FIELDS and row.keys() & {"question", "query", "paragraphs"}):
+        raise source.error(
+            _SWAPPED + " If a field holds predictions, name it with --answer-field." * is_table
+        )
 
 
 def _read_records(source: Source) -> Predicted:

@@ -27,6 +27,7 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
             id=base.id_text(item.id),
             dataset="qangaroo",
             rules="accuracy",
+            group=base.group_in(fields),
             question=item.query,
             passages=[base.passage_of("", text, chinese=False, deep=deep) for text in item.supports],
             candidates=item.candidates,
@@ -49,6 +50,7 @@ def _item(record: Record, target: Target) -> dict[str, Any]:
     }
     if record.answer:
         item["answer"] = record.answer.text
+    item |= base.kept_group(record)
     return item | base.without(extra.get("fields", {}), *item)
 
 

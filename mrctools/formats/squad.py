@@ -54,6 +54,7 @@ class _Asked(Struct, gc=False):
     id: str | int | None = None
     answers: list[_Reference] | _Columns | None = None
     is_impossible: bool | str | None = None
+    mrctools_group: str | None = None
 
     def references(self) -> list[_Reference] | None:
         """None in a blind file. Otherwise no references means that there is no answer."""
@@ -138,7 +139,7 @@ def _skim(name: str, source: Source, derived: bool) -> Iterable[Question]:
         )
         for paragraph in document.paragraphs:
             context = paragraph.context
-            group = context.strip()
+            text_group = context.strip()
             for qa in paragraph.qas:
                 references = None if blind else qa.references()
                 texts, main, kind = None if references is None else [""], 0, "unanswerable"
@@ -149,7 +150,8 @@ def _skim(name: str, source: Source, derived: bool) -> Iterable[Question]:
                         main = majority(types)
                         kind = types[main]
                 id = base.id_text(qa.id)
-                questions.append(Question(id, name, rules, group or id, texts, main, kind, slices, context))
+                group = qa.mrctools_group or text_group or id
+                questions.append(Question(id, name, rules, group, texts, main, kind, slices, context))
     return questions
 
 
@@ -178,6 +180,7 @@ def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
                     question=qa.question,
                     passages=[base.passage_of(title, paragraph.context, rules == "cjrc", deep)],
                     slices=slices.copy(),
+                    group=base.group_in(qa_fields),
                 )
                 references = None if blind else qa.references()
                 if references is not None:

@@ -9,36 +9,22 @@ import msgspec
 from mrctools.formats import base
 from mrctools.formats.base import Format, Target
 from mrctools.formats.source import Source
-from mrctools.schema import ANNOTATED, OFFSET, Answer, AnswerType, Fact, Record, Slice
+from mrctools.schema import ANNOTATED, OFFSET, Answer, Fact, Record, Slice
 from mrctools.spans import derive_evidence, occurrences, sentence_ends, touched
+from mrctools.text.answers import SPECIAL_ANSWERS
 from mrctools.text.sentences import clauses
 
+_GOLD_HEADERS = ("标准答案", "参考答案", "正确答案", "gold_answer")
 _HEADERS = {
     "id": ("id", "_id", "qid", "question_id", "编号", "问题编号", "序号"),
     "context": (
-        "context",
-        "passage",
-        "文书",
-        "判决书",
-        "裁判文书",
-        "文书内容",
-        "上下文",
-        "篇章",
-        "正文",
-        "原文",
-        "案情",
-        "文本",
-        "段落",
+        *("context", "passage", "文书", "判决书", "裁判文书", "文书内容"),
+        *("上下文", "篇章", "正文", "原文", "案情", "文本", "段落"),
     ),
     "question": ("question", "问题", "提问"),
-    "answer": ("answer", "答案", "回答", "标准答案", "参考答案"),
+    "answer": (*_GOLD_HEADERS, "answer", "答案", "回答"),
     "answer_start": ("answer_start", "答案位置", "答案起始位置", "答案起点", "起始位置"),
     "evidence": ("evidence", "证据", "证据句", "依据", "支持句"),
-}
-SPECIAL_ANSWERS: dict[str, AnswerType] = {
-    **dict.fromkeys(["yes", "true", "是"], "yes"),
-    **dict.fromkeys(["no", "false", "否"], "no"),
-    **dict.fromkeys(["", "unknown", "noanswer", "无法回答", "无答案"], "unanswerable"),
 }
 _SPELLING = {"yes": "yes", "no": "no", "unanswerable": "unknown"}
 
@@ -69,7 +55,13 @@ def _cell(value: object) -> str:
 
 def _read(source: Source, deep: bool) -> Iterator[Record]:
     rows = source.skim(dict[str, Any])
-    columns = columns_of({name: None for row in rows for name in row})
+    names = list({name: None for row in rows for name in row})
+    columns = columns_of(names)
+    rivals = [name for name in names if "answer" in columns_of([name])]
+    if len(rivals) > 1 and columns["answer"].strip().lower() not in _GOLD_HEADERS:
+        raise source.error(
+            f"has the columns {' and '.join(rivals)}. Name the gold one 标准答案 or gold_answer."
+        )
     for role in ("context", "question", "answer", "id"):
         if role in ("context", "question") and role not in columns:
             raise source.error(f"has no {role} column. Name one {' or '.join(_HEADERS[role][:3])}.")
@@ -90,6 +82,7 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
             dataset="table",
             rules="cail2020" if chinese else "hotpotqa",
             question=cells["question"].strip(),
+            group=others.pop(base.GROUP_FIELD, ""),
             # Quotes become sentence numbers, so a shallow read needs the sentences too.
             passages=[base.passage_of("", cells["context"], chinese, deep or bool(cells["evidence"]))],
             slices=[Slice(name, value) for name, value in others.items() if value],
@@ -123,7 +116,7 @@ def _label(
         answer.spans = base.place(source, name, context, [(text, start)])
     if quotes and (facts := _quoted_facts(source, position, record, quotes)):
         record.evidence, record.evidence_source = facts, ANNOTATED
-    if deep and kind == "span" and start < 0:
+    if kind == "span" and start < 0 and (deep or text not in context):
         base.locate_answer(source, record, answer)
     if deep and record.evidence is None:
         derive_evidence(record, OFFSET)
@@ -165,7 +158,11 @@ def _row(record: Record) -> dict[str, str]:
             record.passages[f.passage].sentences[f.sentence] for f in facts or () if f.passage is not None
         )
         row["evidence"] = "\n".join(filter(None, map(str.strip, quotes)))
-    return row | {piece.name: piece.value for piece in record.slices if piece.name not in row}
+    return (
+        row
+        | {piece.name: piece.value for piece in record.slices if piece.name not in row}
+        | base.kept_group(record)
+    )
 
 
 def _write(records: Iterable[Record], target: Target) -> None:

@@ -106,6 +106,8 @@ def _oddities(record: Record, converted: bool) -> Iterator[str]:
     answers, facts = record.answers or [], record.evidence or []
     if not record.question.strip():
         yield "empty-question"
+    if record.answers is None:
+        yield "unlabelled"
     if len({answer.type for answer in answers}) > 1:
         yield "references-disagree"
     if len(set(facts)) < len(facts):

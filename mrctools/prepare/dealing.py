@@ -13,7 +13,7 @@ from mrctools.errors import InputError, counted
 
 def weights_of(ratio: str | Sequence[float]) -> dict[str, int]:
     """Part names and whole weights, from `6:2:2`, `0.8:0.2` or a sequence of numbers."""
-    terms = re.split("[:：/]", ratio) if isinstance(ratio, str) else list(map(str, ratio))
+    terms = re.split("[:：/]", str(ratio)) if isinstance(ratio, str | float | int) else list(map(str, ratio))
     valid = len(terms) in (2, 3) and all(re.fullmatch(r"\s*(\d{1,9}|\d{0,9}\.\d{1,20})\s*", t) for t in terms)
     shares = list(map(Fraction, terms)) if valid else []
     if sum(share > 0 for share in shares) < 2:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from mrctools.prepare.twins import Unions, twin_pairs
 from mrctools.schema import Record, context_hash
 
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("。"): ord(".")}
+
 
 class Grouping:
     """Joins the records' own groups where they share a context, nearly share one, or share a user's key."""
@@ -29,7 +31,10 @@ class Grouping:
     def join_twins(self) -> int:
         """Returns how many distinct contexts have a near-duplicate."""
         hashes = list(self._texts)
-        pairs = twin_pairs(list(self._texts.values()))
+        texts = list(self._texts.values())
+        # Court sites differ in line breaks and in the width of punctuation, which changes most shingles.
+        folded = ["".join(text.translate(_NARROW).split()) for text in texts]
+        pairs = twin_pairs(texts) + (twin_pairs(folded) if folded != texts else [])
         for first, second in pairs:
             self._unions.join(hashes[first], hashes[second])
         return len({number for pair in pairs for number in pair})

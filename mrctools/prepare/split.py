@@ -197,6 +197,10 @@ def _write(
     stale = [path for path in earlier if path not in paths.values() and os.path.exists(path)]
     for path in (*paths.values(), manifest):
         refuse_overwrite(path, inputs)
+        if path != manifest and path not in earlier and os.path.exists(path):
+            raise InputError(
+                f"{path}: is not from an earlier split, and would be lost. Move it, or use another folder."
+            )
     for path in stale:
         refuse_overwrite(path, inputs)
         if sha256_of(path) != earlier[path]:

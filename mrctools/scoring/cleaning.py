@@ -3,16 +3,12 @@
 import re
 
 from mrctools.formats.predictions import Predicted
+from mrctools.text.answers import SPECIAL_ANSWERS
 
 _REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
 _LABEL = re.compile(r"\A(?:最终答案|答案|回答|答|(?:final )?answer)(?:是|为| is)?\s*[:：]\s*", re.IGNORECASE)
 _CLOSING = "。.！!？?；;，, \t\r\n\u3000"
-_SPELLINGS = {
-    **dict.fromkeys(["是", "是的", "对", "yes"], "yes"),
-    **dict.fromkeys(["否", "不是", "不", "no"], "no"),
-    **dict.fromkeys(["无法回答", "无法确定", "无答案", "不知道", "未知", "未提及"], ""),
-    **dict.fromkeys(["unknown", "unanswerable", "no answer", "noanswer"], ""),
-}
+_SPELLINGS = {word: "" if kind == "unanswerable" else kind for word, kind in SPECIAL_ANSWERS.items()}
 
 
 def clean_answer(text: str) -> str:

@@ -1,6 +1,7 @@
 """A gate's settings, from arguments and from pyproject.toml, checked before anything is scored."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from mrctools.scoring.marking import LOWER_IS_BETTER
 
 # `{"f1": 70}`, or texts such as `f1=70`.
 Limits = Mapping[str, float] | Iterable[str]
+_TABLE = "tool.mrctools.gate"
 
 
 class Condition(Struct, frozen=True):
@@ -45,38 +47,46 @@ class Settings(Struct, kw_only=True, rename="kebab"):
     clean: bool = False
 
 
-def nearest_pyproject() -> str | None:
-    """In this folder or the closest one above it."""
+def nearest_settings() -> str | None:
+    """The closest pyproject.toml, in this folder or above it, that has settings for the gate."""
     folder = os.getcwd()
-    while not os.path.isfile(path := os.path.join(folder, "pyproject.toml")):
+    while not (os.path.isfile(path := os.path.join(folder, "pyproject.toml")) and _gate_table(path)):
         if folder == (folder := os.path.dirname(folder)):
             return None
     return path
 
 
-def read_settings(path: Path) -> Settings:
+def _gate_table(path: Path) -> dict[str, Any]:
     import tomllib
 
     name = os.fspath(path)
     try:
-        tables = msgspec.convert(tomllib.loads(read_text(path)).get("tool", {}), dict[str, Any]).get(
-            "mrctools", {}
-        )
-        gate = msgspec.convert(tables, dict[str, dict[str, Any]]).get("gate", {})
-        known = {
-            "tool.mrctools": (tables, ("gate",)),
-            "tool.mrctools.gate": (gate, Settings.__struct_encode_fields__),
-        }
-        for table, (given, keys) in known.items():
-            for key in given.keys() - set(keys):
-                raise InputError(f"{name}: [{table}] has no setting {key!r}. {suggest(key, keys)}")
-        settings = msgspec.convert(gate, Settings)
+        tools = msgspec.convert(tomllib.loads(read_text(path)).get("tool", {}), dict[str, dict[str, Any]])
+        tables = msgspec.convert(tools.get("mrctools", {}), dict[str, dict[str, Any]])
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{name}: is not valid TOML ({error}). Correct it there.") from None
+    except msgspec.ValidationError:
+        raise InputError(f"{name}: has settings outside a tool's table. Put ours in [{_TABLE}].") from None
+    near_misses = [
+        f"{tool}.gate"
+        for tool in tools
+        if tool != "mrctools" and "mrc" in tool.lower() and "gate" in tools[tool]
+    ]
+    for table in near_misses + [f"mrctools.{key}" for key in tables if key != "gate"]:
+        raise InputError(f"{name}: [tool.{table}] is not read. Did you mean [{_TABLE}]?")
+    return tables.get("gate", {})
+
+
+def read_settings(path: Path) -> Settings:
+    name, table, known = os.fspath(path), _gate_table(path), Settings.__struct_encode_fields__
+    if not table:
+        raise InputError(f"{name}: has no settings in [{_TABLE}]. Add them, or drop --config.")
+    for key in sorted(table.keys() - set(known)):
+        raise InputError(f"{name}: [{_TABLE}] has no setting {key!r}. {suggest(key, known)}")
+    try:
+        settings = msgspec.convert(table, Settings)
     except msgspec.ValidationError as error:
-        raise InputError(
-            f"{name}: [tool.mrctools.gate]: {error}. Write conditions as min = {{f1 = 70}}."
-        ) from None
+        raise InputError(f"{name}: [{_TABLE}]: {error}. Write conditions as min = {{f1 = 70}}.") from None
     if settings.baseline:
         settings.baseline = os.path.join(os.path.dirname(name), settings.baseline)
     return settings
@@ -94,7 +104,7 @@ def conditions_of(kind: str, given: Limits, saved: Mapping[str, float]) -> list[
 
 
 def _condition(kind: str, target: str, written: object) -> Condition:
-    slice, _, metric = target.strip().rpartition(":")
+    slice, _, metric = re.sub("：(?=[^：:]*$)", ":", target.strip()).rpartition(":")
     shown = f"--{kind} {target}={written}" if target else f"--{kind} {written}"
     try:
         limit = float(str(written))

@@ -28,6 +28,7 @@ class Outcome(Struct, kw_only=True):
 
     condition: str
     passed: bool
+    questions: int
     value: float
     margin: float
     baseline: float | None = None
@@ -123,6 +124,7 @@ def gate(
     level, flags = level_of(settings.confidence), flags_of(settings.clean)
     score = Score(runs[: len(systems)], scored, level, flags)
     outcomes = [_against_limit(condition, score) for condition in limits]
+    score.warnings += _partly_blank(limits + drops, score)
     if not drops:
         return Verdict(outcomes, _missing(score, limits), settings.allow_missing, [], score, score.warnings)
 
@@ -189,6 +191,19 @@ def _slice_of(condition: Condition, score: Score) -> tuple[str, str]:
     return found[0]
 
 
+def _partly_blank(conditions: list[Condition], score: Score) -> list[str]:
+    names = {_slice_of(condition, score)[0] for condition in conditions if condition.slice}
+    blanks = {
+        name: score.questions - sum(map(len, score.gold.slices[name].values())) for name in sorted(names)
+    }
+    return [
+        f"{score.gold.name}: {name} is blank on {counted(count, 'question')}, which no condition on it "
+        "covers."
+        for name, count in blanks.items()
+        if count
+    ]
+
+
 def _measured(condition: Condition, score: Score) -> tuple[Summary, float]:
     summary: Summary = score
     if condition.metric not in score.names:
@@ -213,9 +228,15 @@ def _measured(condition: Condition, score: Score) -> tuple[Summary, float]:
 
 
 def _against_limit(condition: Condition, score: Score) -> Outcome:
-    value = _measured(condition, score)[1]
+    summary, value = _measured(condition, score)
     margin = value - condition.limit if condition.kind == "min" else condition.limit - value
-    return Outcome(condition=str(condition), passed=margin >= -_ROUNDING, value=value, margin=margin)
+    return Outcome(
+        condition=str(condition),
+        passed=margin >= -_ROUNDING,
+        questions=summary.count(condition.metric),
+        value=value,
+        margin=margin,
+    )
 
 
 def _against_baseline(
@@ -236,6 +257,7 @@ def _against_baseline(
     return Outcome(
         condition=str(condition),
         passed=met or excused,
+        questions=summary.count(condition.metric),
         value=value,
         margin=condition.limit - drop,
         baseline=earlier,

@@ -1,6 +1,7 @@
 """Bringing predictions and gold together, and noticing when they do not belong together."""
 
 import gc
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,7 +12,7 @@ from msgspec import Raw, Struct
 from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Data, inputs_of
 from mrctools.formats.predictions import Predicted, read_predictions
-from mrctools.scoring.cleaning import cleaned
+from mrctools.scoring.cleaning import clean_answer, cleaned
 from mrctools.scoring.gold import Gold, as_gold
 from mrctools.scoring.marking import Run, mark
 from mrctools.scoring.spelling import type_of
@@ -63,6 +64,10 @@ class Reading(Struct, frozen=True, kw_only=True):
         for run, predicted, extra in zip(runs, systems, extras, strict=True):
             run.extra = extra
             run.warnings += [f"{run.name}: {doubt}" for doubt in _doubts(run, predicted, gold)]
+            if "sp_f1" not in run.columns and any("sp_f1" in other.columns for other in runs):
+                run.warnings.append(
+                    f"{run.name}: holds no evidence, unlike the others, so those scores are null."
+                )
         return gold, runs
 
 
@@ -104,17 +109,43 @@ def _doubts(run: Run, predicted: Predicted, gold: Gold) -> Iterator[str]:
     if predicted.layout == "records":
         yield "holds records, so their references were scored as predictions. Are the arguments swapped?"
     if missing := run.missing():
-        yield f"no answer for {counted(missing, 'question')}, scored 0. For a sample, use --only-predicted."
+        yield f"no answer for {counted(missing, 'question')}, scored 0 (see score --only-predicted)."
     if without := run.missing_evidence():
         yield f"no evidence for {counted(len(without), 'question')}, whose evidence and joint scores are 0."
     if run.extra:
         yield f"ignored {counted(run.extra, 'prediction')} for ids that the gold lacks."
+    if _has_foreign_titles(run, gold):
+        yield "its facts name none of the gold's titles. A fact is [title, index], and both must match."
+    if spelled := _cleanable(run, gold):
+        yield f"{counted(len(spelled), 'answer')} such as {spelled[0]!r} would count with --clean."
     found = _spans_found(run, gold)
     if len(found) >= min(_SMALLEST_SAMPLE, len(gold.ids)) and 2 * sum(found) < len(found):
         yield (
             f"most predicted spans are not in their passages ({found.count(False)} of {len(found)} sampled). "
             f"Were they made for {gold.name}? CJRC's dev and test files share their ids."
         )
+
+
+def _has_foreign_titles(run: Run, gold: Gold) -> bool:
+    sample = [
+        (question.facts, facts)
+        for question, facts in zip(gold.questions[:_SAMPLE], run.evidence or (), strict=False)
+        if question.facts and facts and not question.by_index
+    ]
+    expected, given = ({title for pair in sample for title, _ in pair[side]} for side in (0, 1))
+    return bool(given) and given.isdisjoint(expected)
+
+
+def _cleanable(run: Run, gold: Gold) -> list[str]:
+    """Answers of the right type, yes, no or unanswerable, in a spelling that only cleaning understands."""
+    found = []
+    for kind in ("yes", "no", "unanswerable"):
+        if subset := gold.slices["answer_type"].get(kind):
+            question = gold.questions[subset.positions[0]]
+            for answer, count in Counter(subset.pick(run.answers)).items():
+                if answer and type_of(answer, question) != kind == type_of(clean_answer(answer), question):
+                    found += [answer] * count
+    return found
 
 
 def _spans_found(run: Run, gold: Gold) -> list[bool]:

@@ -6,9 +6,9 @@ from mrctools.errors import counted
 from mrctools.formats import FORMATS
 from mrctools.formats.base import Question
 from mrctools.formats.predictions import Predicted
-from mrctools.formats.table import SPECIAL_ANSWERS
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.rules import RULES
+from mrctools.text.answers import SPECIAL_ANSWERS
 
 _SHARED = {word: SPECIAL_ANSWERS[word] for word in ("yes", "no", "", "unknown", "noanswer")}
 # A table's answers are typed by people, and BoolQ's are true and false.
@@ -21,6 +21,8 @@ _WORDS: dict[str, Mapping[str, str]] = {
 def type_of(text: str, question: Question) -> str:
     """The type of a predicted answer. A word such as `unknown` is text where a span reference holds it."""
     word = text.strip().lower()
+    if len(word) < 9 and (plain := RULES[question.rules].normalise(word)) in ("yes", "no"):
+        word = plain
     kind = _WORDS.get(question.dataset, _SHARED).get(word)
     is_text = question.type not in ("yes", "no", "unanswerable")
     if kind and not (

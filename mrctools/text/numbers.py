@@ -27,13 +27,14 @@ _SCALE = "[余多]?[十百千万萬亿億]{1,3}"
 _HAN = "".join(_DIGITS)
 # Han numerals count only before a unit, or every 张三 would hold one.
 _UNIT = (
-    r"[余多]?(?:[元圆块角分年月日天时岁次个名份件张笔台辆套间只亩米克斤吨倍级%％]"
-    r"|人(?!民)|周岁|小时|平方|公[斤里顷]|美元)"
+    "[余多]?(?:[元圆块角分年月日天时岁次亩米克斤吨倍级%％个名份件张笔台辆套间只部处户位条项棵瓶包箱枚]"
+    "|人(?!民)|周岁|小时|平方|公[斤里顷]|美元)"
 )
+_NUMERAL = f"[{_HAN}{''.join(_SMALL)}万萬亿億]{{1,30}}+(?:点[{_HAN}]{{1,9}}[万亿]?)?"
 _NUMBER = re.compile(
     rf"(?=[\d{_HAN}十拾])(?:{_ARABIC}"
     rf"(?:{_SCALE}(?:{_ARABIC}(?:{_SCALE})?){{0,3}}| (?:thousand|[mb]illion)\b)?"
-    rf"|[{_HAN}{''.join(_SMALL)}万萬亿億]{{1,30}}+(?:点[{_HAN}]{{1,9}}[万亿]?)?(?={_UNIT}))"
+    rf"|{_NUMERAL}(?={_UNIT})|(?<=百分之){_NUMERAL}|\A{_NUMERAL}\Z)"
 )
 _PLAIN = str.maketrans(_DIGITS | {"点": ".", "．": "."} | dict.fromkeys(",，余多 ", ""))
 _TOKEN = re.compile(r"[\d.]+|[a-z]+|.")

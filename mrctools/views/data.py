@@ -14,7 +14,7 @@ _SECTIONS = {"datasets": "data set", "domains": "domain", "answer_types": "answe
 
 
 def share(count: int, total: int) -> Figure:
-    return Figure(count, f"{count:,} {count / total:>6.1%}")
+    return Figure(count, f"{count:,} " + f"({count / total:.1%})".rjust(8))
 
 
 def make_up_rows(columns: Sequence[MakeUp]) -> list[list[Cell]]:
@@ -35,7 +35,7 @@ def split_tables(result: "Split") -> list[Table]:
     total = sum(part.make_up.questions for part in parts)
     rows: list[list[Cell]] = [
         ["questions", *(share(part.make_up.questions, total) for part in parts)],
-        ["groups", *(Figure(part.groups, f"{part.groups:,}{'':7}") for part in parts)],
+        ["groups", *(Figure(part.groups, f"{part.groups:,}{'':9}") for part in parts)],
         *make_up_rows([part.make_up for part in parts]),
     ]
     title = f"Split {counted(total, 'question')} with seed {result.settings['seed']}"

@@ -55,11 +55,17 @@ def score_tables(score: Score, by: Sequence[str] = (), one_table: bool = False) 
         metrics = headlines(score)
         sides = (("raw", score.raw), ("cleaned", score))
         tables.append(
-            Table("", ["predictions", *metrics], [[name, *map(s.mean, metrics)] for name, s in sides])
+            Table(
+                "Before and after cleaning",
+                ["predictions", *metrics],
+                [[name, *map(s.mean, metrics)] for name, s in sides],
+            )
         )
     few = [name for name, values in score.slices.items() if 1 < len(values) <= _MOST_VALUES]
     if rows := list(_slice_rows(score, by or few, headlines(score), _RANGED_IN_SLICES)):
-        tables.append(Table("", ["slice", "questions", *(marked(score, m) for m in headlines(score))], rows))
+        tables.append(
+            Table("By slice", ["slice", "questions", *(marked(score, m) for m in headlines(score))], rows)
+        )
     tables[-1].notes = list(notes_of(score))
     return tables
 

@@ -17,10 +17,10 @@ def _margin(outcome: Outcome) -> Figure:
     return Figure(outcome.margin, f"{outcome.margin:+.1e}" if narrow else f"{outcome.margin:+z.2f}")
 
 
-def verdict_tables(verdict: Verdict) -> list[Table]:
-    header = ["result", "condition", "value", "margin", "baseline", "change", "p"]
+def verdict_tables(verdict: Verdict, config: str | None = None) -> list[Table]:
+    header = ["result", "condition", "questions", "value", "margin", "baseline", "change", "p"]
     width = (
-        4
+        5
         + 2 * any(o.baseline is not None for o in verdict.outcomes)
         + any(o.p is not None for o in verdict.outcomes)
     )
@@ -32,7 +32,9 @@ def verdict_tables(verdict: Verdict) -> list[Table]:
             Estimate(change, outcome.interval, signed=True),
             p_figure(outcome.p),
         ]
-        rows.append([_word(outcome), outcome.condition, outcome.value, _margin(outcome), *against])
+        rows.append(
+            [_word(outcome), outcome.condition, outcome.questions, outcome.value, _margin(outcome), *against]
+        )
     if verdict.missing:
         spare = verdict.allow_missing - verdict.missing
         condition = f"--allow-missing {verdict.allow_missing}"
@@ -40,6 +42,7 @@ def verdict_tables(verdict: Verdict) -> list[Table]:
             [
                 "pass" if spare >= 0 else "FAIL",
                 condition,
+                verdict.score.questions,
                 verdict.missing,
                 Figure(spare, f"{spare:+,}"),
                 None,
@@ -49,7 +52,8 @@ def verdict_tables(verdict: Verdict) -> list[Table]:
         )
     score = verdict.score
     title = f"Gate {'passed' if verdict.passed else 'FAILED'}: {score.runs[0].name} on {score.gold.name}"
-    tables = [Table(title, header[:width], [row[:width] for row in rows], [score.signature])]
+    notes = [f"Settings from {config}.", score.signature] if config else [score.signature]
+    tables = [Table(title, header[:width], [row[:width] for row in rows], notes)]
     if verdict.broken:
         tables.append(change_table("Broken", verdict.broken, ["baseline", "now"], _BROKEN_SHOWN))
     return tables

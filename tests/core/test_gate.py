@@ -117,14 +117,17 @@ def test_settings_come_from_the_nearest_pyproject(cli, files, tmp_path, monkeypa
         "utf-8-sig",
     )
     (tmp_path / "below").mkdir()
+    (tmp_path / "below/pyproject.toml").write_text("[tool.ruff]\nline-length = 80")
     monkeypatch.chdir(tmp_path / "below")
     paths = [f"../{name}" for name in files]
     cli("gate", *paths, code=1)
+    cli("gate", *paths, "--min", "em=10", "--config", "pyproject.toml", code=2)
     cli("gate", *paths, "--min", "em=10", code=1)
     cli("gate", *paths, "--min", "f1=10")
     for text, cause in [
         ("[tool.mrctools.gate]\nmax_drop = {f1 = 1}", "Did you mean max-drop"),
-        ("[tool.mrctools.gates]\nmin = {f1 = 99}", "Did you mean gate"),
+        ("[tool.mrctools.gates]\nmin = {f1 = 99}", "Did you mean [tool.mrctools.gate]"),
+        ("[tool.mrctool.gate]\nmin = {f1 = 99}", "Did you mean [tool.mrctools.gate]"),
         ("[tool.mrctools.gate]\nmin = {f1 = nan}", "0 to 100"),
         ("[tool.mrctools.gate]\nmin = 3", "Expected"),
         ("[tool", "not valid TOML"),

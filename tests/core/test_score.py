@@ -230,3 +230,39 @@ def test_per_question_scores_are_written(cli, tmp_path):
 def test_a_report_never_overwrites_an_input(cli, save):
     pred = save("pred.json", example(PRED.name))
     assert "is also an input" in cli("score", pred, GOLD, "--html", pred, code=2).stderr
+
+
+ROW = {"编号": "1", "判决书": "张三借款。", "问题": "谁？", "答案": "张三"}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ROW,
+        ROW | {"模型答案": "借款"},
+        {"id": "1", "answer": "张三", "prediction": "借款"},
+        {"编号": "1", "答案": "张三", "回答": "借款"},
+    ],
+)
+def test_a_gold_column_is_never_taken_for_the_prediction(row):
+    with pytest.raises(InputError, match="--answer-field"):
+        mrctools.score([row], [ROW])
+    assert mrctools.score([row | {"mine": "借款"}], [ROW], answer_field="mine").metrics["f1"] == 0
+
+
+def test_of_two_answer_columns_the_gold_one_must_be_plain():
+    assert mrctools.score({"1": "借款"}, [ROW | {"标准答案": "借款"}]).metrics["em"] == 100
+    with pytest.raises(InputError, match="Name the gold one"):
+        mrctools.score({"1": "借款"}, [ROW | {"回答": "借款"}])
+
+
+@pytest.mark.parametrize(
+    ("predictions", "hint"),
+    [
+        ({"1": "是。"}, "would count with --clean"),
+        ([Prediction("1", "yes", [Fact("", 0)])], "none of the gold's titles"),
+        ([[Prediction("1", "yes", [Fact("T", 0)])], [Prediction("1", "no")]], "holds no evidence"),
+    ],
+)
+def test_likely_slips_are_pointed_out(predictions, hint):
+    assert hint in " ".join(mrctools.score(predictions, [listed(1, "yes")]).warnings)

@@ -136,3 +136,29 @@ def test_check_finds_shared_and_nearly_shared_contexts(cli, save):
         ("shared-context", ["a"]),
         ("near-duplicate", ["b"]),
     ]
+
+
+def test_other_punctuation_and_line_breaks_do_not_hide_a_twin():
+    pieces = [judgment(n, 9) for n in range(30)]
+    copies = [[listed(1, "yes", sentences=[mark.join(pieces)])] for mark in ("，", ",\n")]
+    assert [finding.code for finding in mrctools.check(copies).findings] == ["near-duplicate"]
+
+
+@pytest.mark.parametrize(
+    ("to", "name"), [("cjrc", "a.json"), ("cail2020", "a.json"), ("dureader", "a.json"), ("table", "a.csv")]
+)
+def test_groups_survive_extraction_into_any_format(tmp_path, to, name):
+    mrctools.extract(
+        EXAMPLES / "cjrc.json", tmp_path / name, to=to, method="ranked", max_length=20, unit="char"
+    )
+    groups = [
+        [r.group for r in mrctools.convert(path).records]
+        for path in (tmp_path / name, EXAMPLES / "cjrc.json")
+    ]
+    assert groups[0] == groups[1]
+    assert mrctools.score({"1_1": "x"}, tmp_path / name).groups == 10
+
+
+def test_a_users_own_file_is_not_overwritten(cli, save):
+    save("own/train.jsonl", [{"mine": 1}])
+    assert "would be lost" in cli("split", EXAMPLES / "cjrc.json", "-o", "own", code=2).stderr
