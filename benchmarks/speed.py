@@ -68,7 +68,7 @@ def tasks(data: Path, work: Path, peers: dict[str, str]) -> Iterator[Task]:
             yield Task(f"{job}, CAIL2020 x{times}", [job, file, "-o", output], _call(job, file, output))
         parts = [work / f"parts/{name}.jsonl" for name in ("train", "dev", "test")]
         yield Task(f"check, CAIL2020 x{times} in three parts", ["check", *parts])
-        yield Task(f"stats, CAIL2020 x{times}", ["stats", file], _call("stats", file))
+        yield Task(f"stats, CAIL2020 x{times}", ["stats", file])
 
 
 def run(command: list[str], work: Path) -> tuple[float, int]:

@@ -50,8 +50,9 @@ class Corpus:
         encoding: str | None = None,
         progress: Progress | None = None,
         allow_duplicates: bool = False,
+        lasting: bool = False,
     ) -> None:
-        self.sources = [Source(given, encoding, is_header) for given in inputs_of(data)]
+        self.sources = [Source(given, encoding, is_header, lasting) for given in inputs_of(data)]
         self.formats = [format_of(source, format) for source in self.sources]
         self.paths = [source.path for source in self.sources if source.path]
         self.name = ", ".join(source.name for source in self.sources)

@@ -34,8 +34,13 @@ class Source:
     """The items of a JSON array, of JSON Lines, of an object's `data`, or the rows of a sheet or a frame."""
 
     def __init__(
-        self, given: object, encoding: str | None, is_header: Callable[[Sequence[str]], bool]
+        self,
+        given: object,
+        encoding: str | None,
+        is_header: Callable[[Sequence[str]], bool],
+        lasting: bool = False,
     ) -> None:
+        """A `lasting` source copies its file, which may be rewritten while the source is in use."""
         self.path = os.fspath(given) if isinstance(given, str | os.PathLike) else None
         self.name: str = self.path or "the data in memory"
         self.sheet: Sheet | None = None
@@ -44,6 +49,8 @@ class Source:
         self.findings: dict[str, list[str]] = {}
         self._skims: dict[type, list[Any]] = {}
         self.original = read_bytes(self.path) if self.path is not None else self._encode(given)
+        if lasting:
+            self.original = self.original[:]
         self.content = self._as_json(self.original, encoding, is_header)
 
     def _encode(self, value: Any) -> bytes:

@@ -191,6 +191,6 @@ def load_gold(
     data: Data, *, rules: str | None = None, format: str | None = None, encoding: str | None = None
 ) -> Gold:
     """Read gold once, to pass to `score`, `compare` or `gate` many times."""
-    gold = as_gold(data, rules, format, encoding)
-    _ = gold.rule_sets
+    gold = Gold(Corpus(data, format=format, encoding=encoding, lasting=True), rules)
+    _ = gold.rule_sets  # Faults in the gold should show now, not after the first epoch.
     return gold

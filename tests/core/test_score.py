@@ -192,6 +192,12 @@ def test_prediction_objects_are_checked_as_a_file_would_be():
             mrctools.score(predictions, gold)
 
 
+def test_loaded_gold_outlasts_its_file(save):
+    gold = mrctools.load_gold(save("gold.json", example(GOLD.name)))
+    save("gold.json", [])
+    assert mrctools.score(PRED, gold).metrics == mrctools.score(PRED, GOLD).metrics
+
+
 def test_loaded_gold_can_be_scored_many_times():
     gold = mrctools.load_gold(EXAMPLES / "cjrc.json")
     with_evidence = [Prediction("1_1", "50000元", [Fact("", 2)])]
