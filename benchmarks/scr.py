@@ -11,7 +11,12 @@ from statistics import fmean
 import mrctools
 from mrctools.readers.scr.invented import workplaces
 
-SYSTEMS = {"six hops": {}, "one hop": {"hops": 1}}
+SYSTEMS = {
+    "six hops": {},
+    "one hop": {"hops": 1},
+    # How much the network's way of starting solves by itself.
+    "six hops, untrained": {"epochs": 1, "learning_rate": 1e-12, "head_learning_rate": 1e-12},
+}
 
 
 def follows_the_chain(record, prediction):

@@ -106,9 +106,11 @@ class MultiAnswerNetwork(WordNetwork):
             states.flatten(0, 1).index_select(0, inputs.joined.flatten()).unflatten(0, inputs.joined.shape)
         )
         asked = self.pool_question(question, questions.real)
+        start, end = self.pointer(joined, asked, inputs.answerable)
         return Outputs(
             self.type_head(torch.cat([max_pool(joined, inputs.answerable), asked], -1)).float(),
-            *self.pointer(joined, asked, inputs.answerable),
+            start,
+            end,
             self.select(self.pool_passage(states, passages.real))[:, 0].float(),
         )
 

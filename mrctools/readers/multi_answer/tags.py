@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 from importlib.metadata import distribution
+from pathlib import Path
 from string import ascii_lowercase
 
 _SHAPES = [
@@ -34,5 +35,5 @@ def tag_of(word: str, chinese: bool) -> int:
 
 @cache
 def _dictionary() -> dict[str, str]:
-    fields = distribution("jieba").locate_file("jieba/dict.txt").read_bytes().decode().split()
+    fields = Path(str(distribution("jieba").locate_file("jieba/dict.txt"))).read_text("utf-8").split()
     return dict(zip(fields[0::3], fields[2::3], strict=True))
