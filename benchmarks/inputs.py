@@ -33,11 +33,12 @@ def hotpotqa(data: Path, work: Path, size: int) -> tuple[Path, Path]:
             id = f"{number:024x}"
             # A mark makes each copy's context and answers its own, so that no cache or grouping is flattered.
             mark = f" x{chr(97 + number // len(items) % 26)}{chr(97 + number // len(items) // 26)}"
-            *passages, (title, sentences) = item["context"]
-            answers = [item["answer"], system["answer"][item["_id"]]]
-            answer, predicted["answer"][id] = (a if a in ("yes", "no") else a + mark for a in answers)
-            predicted["sp"][id] = system["sp"][item["_id"]]
-            context = [*passages, [title, [*sentences, f" {answers[1]}{mark}, {answers[0]}{mark}."]]]
+            texts = item["answer"], system["answer"][item["_id"]]
+            answer, guess = (text if text in ("yes", "no") else text + mark for text in texts)
+            predicted["answer"][id], predicted["sp"][id] = guess, system["sp"][item["_id"]]
+            context = [[title, sentences.copy()] for title, sentences in item["context"]]
+            title, index = item["supporting_facts"][0]
+            dict(context)[title][index] += f" {answer}, {guess},{mark}."
             yield item | {"_id": id, "answer": answer, "context": context}
 
     _write_array(gold, copies(), escaped=True)

@@ -37,7 +37,9 @@ def format_of(source: Source, name: str | None = None) -> Format:
     source.skim(Raw)  # Broken JSON has no format either, and that is the better thing to be told.
     fields = set(source.first)
     if "question" not in fields and (fields & {"answer", "answers", "sp"} or source.is_one_object):
-        raise source.error("looks like predictions, not questions. Predictions come first: PRED, then GOLD.")
+        raise source.error(
+            "looks like predictions, not questions. If the arguments are swapped, give PRED, then GOLD."
+        )
     if source.sheet:
         return table.TABLE  # Its reader names the column that is missing.
     raise source.error(

@@ -89,7 +89,7 @@ def _verify(source: Source, record: Record) -> None:
 
 
 def _skim(source: Source, derived: bool) -> list[Question]:
-    items = source.skim(_Skimmed)
+    items = source.skim(_Skimmed, keep=False)
     if not all(item.group and item.version == VERSION for item in items):
         return [question_of(record) for record in _read(source, deep=False)]
     slices = {own: tuple(map(msgspec.structs.astuple, own)) for own in {item.slices for item in items}}

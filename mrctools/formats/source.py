@@ -154,7 +154,7 @@ class Source:
         if size > MAX_RECORD:
             raise self.error("has a record of more than 64 MiB, the limit. Divide it into several.")
 
-    def skim(self, kind: type[T]) -> list[T]:
+    def skim(self, kind: type[T], keep: bool = True) -> list[T]:
         """Every item at once, as a type that leaves out the bulk. Kept, since detection asks first."""
         if kind not in self._skims:
             try:
@@ -169,7 +169,7 @@ class Source:
                 items = list(self.each(kind))
             self._skims[kind] = items
             self._release()
-        return self._skims[kind]
+        return self._skims[kind] if keep else self._skims.pop(kind)
 
     def each(self, kind: type[T]) -> Iterator[T]:
         """The items one at a time."""

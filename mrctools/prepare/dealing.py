@@ -1,7 +1,7 @@
 """Dealing groups of questions to parts. Integers only, so that every machine deals alike."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from math import lcm
@@ -25,8 +25,8 @@ def weights_of(ratio: str | Sequence[float]) -> dict[str, int]:
     return {name: int(share * scale) for name, share in zip(names, shares, strict=True) if share}
 
 
-def deal(groups: Mapping[str, Counter[Hashable]], weights: Mapping[str, int], seed: int) -> dict[str, str]:
-    """Each group's part, given its number of questions in each stratum.
+def deal(groups: Mapping[str, Sequence[Hashable]], weights: Mapping[str, int], seed: int) -> dict[str, str]:
+    """Each group's part, given the stratum of each of its questions.
 
     Large groups go first, so that small ones can even the parts out. A group goes to the part, among
     those with room, that is furthest behind its share of the group's strata.
@@ -36,28 +36,30 @@ def deal(groups: Mapping[str, Counter[Hashable]], weights: Mapping[str, int], se
             f"The questions form {counted(len(groups), 'group')} that must stay together, "
             f"too few for {len(weights)} parts. Add data, or use fewer parts."
         )
-    sizes = {group: strata.total() for group, strata in groups.items()}
-    order = sorted(groups, key=lambda group: (-sizes[group], xxh3_128_digest(f"{seed}:{group}".encode())))
-    room = _capacities(sum(sizes.values()), weights)
+    order = sorted(
+        groups, key=lambda group: (-len(groups[group]), xxh3_128_digest(f"{seed}:{group}".encode()))
+    )
+    room = _capacities(sum(map(len, groups.values())), weights)
     whole = sum(weights.values())
-    behind: dict[str, Counter[Hashable]] = {part: Counter() for part in weights}
+    # How many questions each part lacks, times `whole`: in each stratum, and under None in all.
+    lags: dict[Hashable, dict[str, int]] = defaultdict(lambda: dict.fromkeys(weights, 0))
     empty = list(weights)
     parts = {}
     for position, group in enumerate(order):
-        strata = [*groups[group].items(), (None, sizes[group])]
-        need = {}
-        for part, weight in weights.items():
-            lag, total = behind[part], 0
-            for stratum, count in strata:
-                lag[stratum] += weight * count
-                total += lag[stratum] * count
-            need[part] = total
+        size = len(groups[group])
+        counts = Counter(groups[group]).items() if size > 1 else [(groups[group][0], 1)]
+        shares = [(lags[stratum], count) for stratum, count in [*counts, (None, size)]]
+        need = dict.fromkeys(weights, 0)
+        for lag, count in shares:
+            for part, weight in weights.items():
+                lag[part] += weight * count
+                need[part] += lag[part] * count
         allowed = empty if len(order) - position == len(empty) else weights
-        fitting = [part for part in allowed if room[part] >= sizes[group]]
+        fitting = [part for part in allowed if room[part] >= size]
         chosen = max(fitting, key=need.__getitem__) if fitting else max(allowed, key=room.__getitem__)
-        for stratum, count in strata:
-            behind[chosen][stratum] -= whole * count
-        room[chosen] -= sizes[group]
+        for lag, count in shares:
+            lag[chosen] -= whole * count
+        room[chosen] -= size
         parts[group] = chosen
         if chosen in empty:
             empty.remove(chosen)

@@ -6,10 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import accumulate
 from typing import IO, Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mrctools import __version__
 from mrctools.errors import InputError, counted, suggest
@@ -83,16 +85,18 @@ class _Spool:
         self.groups.append(record.group)
 
     def lines(self, names: dict[str, str], parts: dict[str, str], part: str) -> Iterator[bytes]:
-        self._file.seek(0)
-        for size, group in zip(self._sizes, self.groups, strict=True):
-            if parts[names[group]] != part:
-                self._file.seek(size, os.SEEK_CUR)
-            elif names[group] == group:
-                yield self._file.read(size)
-            else:
-                record = _decode(self._file.read(size))
-                record.group = names[group]
-                yield self._encode(record) + b"\n"
+        self._file.flush()
+        # Unbuffered, or each part would read the others' records too.
+        with open(self._file.fileno(), "rb", buffering=0, closefd=False) as file:
+            for start, size, group in zip(
+                accumulate(self._sizes, initial=0), self._sizes, self.groups, strict=False
+            ):
+                if parts[names[group]] == part:
+                    file.seek(start)
+                    line = file.read(size)
+                    if names[group] != group:
+                        line = self._encode(replace(_decode(line), group=names[group])) + b"\n"
+                    yield line
 
 
 _decode = msgspec.json.Decoder(Record).decode
@@ -114,15 +118,15 @@ def split(
     weights, target = weights_of(ratio), output_format(to)
     fields = [group_by] if isinstance(group_by, str) else list(group_by)
     corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
-    with tempfile.TemporaryFile(buffering=2**16) as file, ThreadPoolExecutor(1) as hasher:
+    with tempfile.TemporaryFile(buffering=2**20) as file, ThreadPoolExecutor(1) as hasher:
         digests = [hasher.submit(source.sha256) for source in corpus.sources]
         spool, grouping = _Spool(file), Grouping()
         kinds = _read(corpus, fields, spool, grouping)
         near_duplicates = grouping.join_twins()
         names = grouping.names()
-        strata: dict[str, Counter[Hashable]] = defaultdict(Counter)
+        strata: dict[str, list[Hashable]] = defaultdict(list)
         for group, kind in zip(spool.groups, kinds, strict=True):
-            strata[names[group]][kind[:3]] += 1
+            strata[names[group]].append(kind[:3])
         dealt = deal(strata, weights, seed)
 
         sizes = Counter(dealt.values())

@@ -184,7 +184,7 @@ def compare(
         id_field=id_field,
         answer_field=answer_field,
     )
-    first = reading.predictions(a)
+    gold, first = reading.gold(gold), reading.predictions(a)
     scored, runs = reading.runs(first + reading.predictions(b), gold, only_predicted)
     return Comparison(
         Score(runs[: len(first)], scored, level, flags), Score(runs[len(first) :], scored, level, flags)

@@ -115,7 +115,7 @@ def gate(
         id_field=id_field,
         answer_field=answer_field,
     )
-    systems = reading.predictions(predictions)
+    gold, systems = reading.gold(gold), reading.predictions(predictions)
     earlier = [] if baseline is None or saved else reading.predictions(baseline)
     for predicted in systems + earlier:
         if predicted.layout == "records":

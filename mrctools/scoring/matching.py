@@ -43,6 +43,10 @@ class Reading(Struct, frozen=True, kw_only=True):
     id_field: str | None = None
     answer_field: str | None = None
 
+    def gold(self, data: Data | Gold) -> Gold:
+        """Opened before the predictions are read, so that the two never peak in memory together."""
+        return as_gold(data, self.rules, self.format, self.encoding)
+
     def predictions(self, given: object) -> list[Predicted]:
         return [
             read_predictions(
@@ -52,10 +56,9 @@ class Reading(Struct, frozen=True, kw_only=True):
         ]
 
     def runs(
-        self, systems: Sequence[Predicted], data: Data | Gold, only_predicted: bool = False
+        self, systems: Sequence[Predicted], whole: Gold, only_predicted: bool = False
     ) -> tuple[Gold, list[Run]]:
         """The gold that is scored, and each system marked against it."""
-        whole = as_gold(data, self.rules, self.format, self.encoding)
         if any(predicted.evidence for predicted in systems):
             whole = whole.with_evidence()
         extras = [_count_extra(predicted, whole) for predicted in systems]

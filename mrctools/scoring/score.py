@@ -188,7 +188,7 @@ def score(
         id_field=id_field,
         answer_field=answer_field,
     )
-    systems = reading.predictions(predictions)
+    gold, systems = reading.gold(gold), reading.predictions(predictions)
     scored, runs = reading.runs(systems, gold, only_predicted)
     result = Score(runs, scored, level, flags_of(clean, only_predicted))
     if clean:
