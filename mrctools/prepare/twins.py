@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 SHINGLE = 12
+_PATIENCE = 6
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -66,32 +67,68 @@ def twin_pairs(texts: Sequence[str]) -> list[tuple[int, int]]:
         counts[cells] = np.minimum(counts[cells], 254) + 1
         sizes[number] = len(cells)
 
-    pairs: list[tuple[int, int]] = []
-    families: Unions[int] = Unions()
-    # Shingle to family to texts: a family that is already joined is skipped whole.
-    index: dict[int, dict[int, list[int]]] = {}
-    kept = {}
+    search, kept = _Search(len(candidates)), []
     for number in sorted(candidates, key=sizes.__getitem__):
-        shingles, size = _shingles(texts[number]), sizes[number]
+        shingles = _shingles(texts[number])
         frequency = counts[shingles >> shift]
         unique = int(np.count_nonzero(frequency == 1))
-        if unique > size // 5:
-            continue
-        kept[number] = shingles
-        rarest = shingles[frequency.argsort(kind="stable")[: size // 5 + 1]].tolist()
-        tried = set()
-        for shingle in rarest[unique:]:
-            for family, members in index.get(shingle, {}).items():
-                if families.root(family) == families.root(number):
-                    continue
+        if unique <= len(shingles) // 5:
+            kept.append(number)
+            search.add(shingles, shingles[frequency.argsort(kind="stable")], unique)
+    return [(kept[first], kept[second]) for first, second in search.pairs]
+
+
+class _Search:
+    """Takes sets of shingles from the smallest up, and joins each to its twins among the earlier ones."""
+
+    def __init__(self, capacity: int) -> None:
+        import numpy as np
+
+        self.pairs: list[tuple[int, int]] = []
+        self._families: Unions[int] = Unions()
+        self._sets: list[NDArray[np.uint64]] = []
+        self._sketches = np.zeros((16, capacity), np.uint64)
+        # Shingle to family to members: a family that is already joined is skipped whole.
+        self._index: dict[int, dict[int, list[int]]] = {}
+
+    def add(self, shingles: "NDArray[np.uint64]", by_rarity: "NDArray[np.uint64]", unique: int) -> None:
+        import numpy as np
+
+        new, size = len(self._sets), len(shingles)
+        self._sets.append(shingles)
+        parities = np.bincount((shingles >> np.uint64(54)).astype(np.intp), minlength=1024) & 1
+        self._sketches[:, new] = np.packbits(parities).view(np.uint64)
+        if not self._join_by_index(new, by_rarity[unique : size // 5 + 1].tolist()):
+            # Texts from one template share even their rarest shingles. Two sketches differ in no more
+            # bits than their sets do in members, which rules most of them out at once.
+            distances = np.zeros(new, np.uint16)
+            for word in self._sketches:
+                distances += np.bitwise_count(word[:new] ^ word[new])
+            for other in np.flatnonzero(distances <= min(2 * size // 9, 1024)).tolist():
+                self._join(other, new)
+        # Later sets are no smaller, so a twin shares eight ninths of this one.
+        family = self._families.root(new)
+        for shingle in by_rarity[unique : size // 9 + 1].tolist():
+            self._index.setdefault(shingle, {}).setdefault(family, []).append(new)
+
+    def _join_by_index(self, new: int, rarest: list[int]) -> bool:
+        """False if it gave up, because too many candidates were not twins."""
+        failed: set[int] = set()
+        for shingle in rarest:
+            for members in self._index.get(shingle, {}).values():
                 for other in reversed(members):
-                    if other not in tried and _are_twins(kept[other], shingles):
-                        families.join(other, number)
-                        pairs.append((other, number))
+                    if other not in failed and self._join(other, new):
                         break
-                    tried.add(other)
-        # Later texts are no smaller, so a twin shares eight ninths of this one.
-        family = families.root(number)
-        for shingle in rarest[unique : size // 9 + 1]:
-            index.setdefault(shingle, {}).setdefault(family, []).append(number)
-    return pairs
+                    failed.add(other)
+                    if len(failed) > _PATIENCE:
+                        return False
+        return True
+
+    def _join(self, other: int, new: int) -> bool:
+        """Whether the two are now in one family."""
+        if self._families.root(other) != self._families.root(new):
+            if not _are_twins(self._sets[other], self._sets[new]):
+                return False
+            self._families.join(other, new)
+            self.pairs.append((other, new))
+        return True

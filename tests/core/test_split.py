@@ -48,7 +48,9 @@ def test_a_split_is_a_partition_with_no_shared_context(contexts, ratio):
         max_size=14,
     )
 )
-def test_twins_are_exactly_those_of_comparing_every_pair(edits):
+@pytest.mark.parametrize("patience", [0, 6])
+def test_twins_are_exactly_those_of_comparing_every_pair(monkeypatch, patience, edits):
+    monkeypatch.setattr("mrctools.prepare.twins._PATIENCE", patience)
     texts = [
         "".join("某" if i in changed else c for i, c in enumerate(judgment(base, 160)))[: 160 - cut]
         for base, cut, changed in edits
