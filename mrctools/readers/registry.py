@@ -22,6 +22,8 @@ class Entry(Struct):
     status: Literal["ready", "not installed", "broken"] = "ready"
     description: str = ""
     problem: str | None = None
+    # The command that brings what it lacks.
+    install: str | None = None
     settings: dict[str, Any] = {}
     presets: dict[str, dict[str, Any]] = {}
 
@@ -31,7 +33,15 @@ class Listing(Struct):
 
     @property
     def warnings(self) -> list[str]:
-        return [entry.problem for entry in self.readers if entry.problem]
+        """One for each broken reader, and one for all those that the same install would make ready."""
+        waiting: dict[str, list[str]] = {}
+        for entry in self.readers:
+            if entry.install:
+                waiting.setdefault(entry.install, []).append(entry.name)
+        return [
+            *(entry.problem for entry in self.readers if entry.problem and not entry.install),
+            *(f"To use {', '.join(names)}, run: {install}" for install, names in waiting.items()),
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return {"default": DEFAULT, "readers": msgspec.to_builtins(self.readers), "warnings": self.warnings}
@@ -90,9 +100,9 @@ def _inspect(point: EntryPoint) -> tuple[Entry, type[Reader] | None]:
         entry.problem = f"The reader {entry.name} is broken ({cause}). Repair or uninstall {entry.package}."
         return entry, None
     if missing:
-        install = getattr(reader, "extra", missing[0])
         entry.status = "not installed"
-        entry.problem = f'The reader {entry.name} needs {", ".join(missing)}. Run: pip install "{install}"'
+        entry.install = f'pip install "{getattr(reader, "extra", missing[0])}"'
+        entry.problem = f"The reader {entry.name} needs {', '.join(missing)}. Run: {entry.install}"
         return entry, None
     return entry, reader
 

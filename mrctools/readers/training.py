@@ -78,8 +78,8 @@ def train(
     if leads():
         inputs = [*corpora[0].paths, *corpora[1].paths, config, chosen.get("encoder")]
         workshop.check(inputs, resume=resume, overwrite=overwrite)
-    lessons, tests = map(_labelled, corpora)
-    warnings = [message for corpus in corpora for message in corpus.warnings]
+    warnings: list[str] = []
+    lessons, tests = (_labelled(corpus, warnings) for corpus in corpora)
     if overlap := sum(seen_in(tests, lessons)):
         share = f"{overlap:,} of {counted(len(tests), 'question')}"
         found = f"{corpora[1].name}: {share} share a context with training"
@@ -149,13 +149,15 @@ def leads() -> bool:
     return os.environ.get("WORLD_SIZE", "1") == "1" or os.environ.get("RANK", "0") == "0"
 
 
-def _labelled(corpus: Corpus) -> list[Record]:
-    records = list(corpus.records())
-    if bare := [record.id for record in records if record.answers is None]:
-        raise InputError(
-            f"{corpus.name}: has {counted(len(bare), 'question')} with no answer given, such as {bare[0]!r}. "
-            "Training needs labelled data."
-        )
+def _labelled(corpus: Corpus, warnings: list[str]) -> list[Record]:
+    """The questions that have an answer given. DuReader's training files have a few without."""
+    everything = list(corpus.records())
+    records = [record for record in everything if record.answers is not None]
+    if not records:
+        raise InputError(f"{corpus.name}: has no answers. Training needs labelled data.")
+    warnings += corpus.warnings
+    if bare := len(everything) - len(records):
+        warnings.append(f"{corpus.name}: left out {counted(bare, 'question')} with no answer given.")
     return records
 
 

@@ -189,6 +189,13 @@ def test_nothing_of_the_users_is_overwritten(cli):
     assert Path("model/pred.json").read_text() == "mine"
 
 
+def test_a_few_unlabelled_questions_are_left_out_and_counted():
+    records = [*loans(10), loans(1, seed=2)[0].unlabelled()]
+    trained = mrctools.train(records, "dev.jsonl", "model", reader="lexical")
+    assert trained.models[0].manifest.train.questions == 10
+    assert "left out 1 question" in trained.warnings[0]
+
+
 def test_unlabelled_data_is_refused():
     with pytest.raises(InputError, match="needs labelled data"):
         mrctools.train([record.unlabelled() for record in loans(3)], "dev.jsonl", "model", reader="lexical")

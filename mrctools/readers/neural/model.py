@@ -62,7 +62,7 @@ class Model:
         windows, like_dev = self.training_windows(train, datasets, run)
         questions = select_passages([record.unlabelled() for record in dev], settings.max_passages)
         untuned = replace(self.decoder, gives_evidence=any(any(window.evidence or ()) for window in windows))
-        self._freeze(
+        self.freeze(
             [*windows, *(window for record in questions for window in self.windower.cut(record))], run
         )
 
@@ -109,7 +109,7 @@ class Model:
 
         return epochs, lengths, batch_of
 
-    def _freeze(self, windows: list[Window], run: Run) -> None:
+    def freeze(self, windows: list[Window], run: Run) -> None:
         """Have a frozen encoder read every text now, with the processes sharing the work."""
         if self.frozen is None:
             return

@@ -17,7 +17,7 @@ class NeuralReader:
     """A subclass gives its `Settings` and builds its network."""
 
     presets: ClassVar[dict[str, dict[str, Any]]] = PRESETS
-    adjustable = (
+    adjustable: tuple[str, ...] = (
         "windows",
         "overlap",
         "max_passages",

@@ -30,7 +30,7 @@ def merge(record: Record, parts: Sequence[WindowReading], max_answer: int) -> Re
         # Every window has a best span, so each is weighed by its belief that the answer is a span in it.
         belief = float(part.kinds[SPAN])
         for first, last, score in best_spans(part.start, part.end, window.tokens["passage"], max_answer):
-            if span := _trimmed(record, window.span(first, last)):
+            if span := trimmed(record, window.span(first, last)):
                 spans[span] = max(spans.get(span, 0.0), belief * float(np.exp(score)))
         for place, chance in zip(window.places, part.evidence.tolist(), strict=False):
             evidence[place] = max(evidence.get(place, 0.0), chance)
@@ -39,7 +39,7 @@ def merge(record: Record, parts: Sequence[WindowReading], max_answer: int) -> Re
     return Reading(kinds, [(span, chance / max(kinds[SPAN], 1e-30)) for span, chance in ranked], evidence)
 
 
-def _trimmed(record: Record, span: Span) -> Span | None:
+def trimmed(record: Record, span: Span) -> Span | None:
     """Without the white space that some tokenizers count as part of a token; None if that is all it is."""
     text = span_text(record.passages, span)
     start = span.end - len(text.lstrip())

@@ -64,7 +64,7 @@ class SelfTrainingModel(Model):
             raise InputError("self-training needs yes/no or multiple-choice questions. Use another reader.")
         lessons, tests = (self.questions([record.unlabelled() for record in part]) for part in (train, dev))
         run.watcher.say(f"Encoder {self.settings.encoder}. {counted(len(train), 'question')}.")
-        self._freeze([w for each in lessons + tests for row in each.rows for w in row.windows], run)
+        self.freeze([w for each in lessons + tests for row in each.rows for w in row.windows], run)
         saved = run.scratch / "rounds.json"
         progress = (
             read_json(saved, Progress) if saved.exists() else Progress([*_known(train, lessons).items()])

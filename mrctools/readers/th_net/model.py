@@ -16,7 +16,7 @@ from mrctools.readers.decoding import CANDIDATES, UNANSWERABLE, Array, Reading, 
 from mrctools.readers.neural import hardware
 from mrctools.readers.neural.loop import Loop
 from mrctools.readers.neural.model import Model
-from mrctools.readers.neural.readings import _trimmed
+from mrctools.readers.neural.readings import trimmed
 from mrctools.readers.neural.sharing import shared_out
 from mrctools.readers.neural.windows import Window
 from mrctools.readers.selecting import evidence_to_learn
@@ -178,7 +178,7 @@ def _reading(record: Record, parts: list[Verified], content_weight: float) -> Re
     evidence: dict[tuple[int, int], float] = {}
     for part in parts:
         for ends, score in zip(part.spans, part.scores + content_weight * part.content, strict=True):
-            if span := _trimmed(record, part.window.span(*ends)):
+            if span := trimmed(record, part.window.span(*ends)):
                 scores[span] = max(scores.get(span, -np.inf), score)
         for place, chance in zip(part.window.places, part.evidence, strict=False):
             evidence[place] = max(evidence.get(place, 0.0), chance)
