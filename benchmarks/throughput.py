@@ -82,6 +82,7 @@ def main():
     parser.add_argument("--layers", type=int, default=2)
     parser.add_argument("--questions", type=int, default=32, help="in each round")
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--only", choices=["train", "predict"])
     given = parser.parse_args()
 
     records = mrctools.load(given.data)
@@ -97,7 +98,7 @@ def main():
         # Round 0 only warms up.
         sample = random.Random(number).sample(records, given.questions if number else BATCH)
         for name, loop in loops.items():
-            for task in ("train", "predict"):
+            for task in [given.only] if given.only else ["train", "predict"]:
                 started = time.process_time()
                 getattr(loop, task)(sample)
                 seconds[name, task] += (time.process_time() - started) * bool(number)
