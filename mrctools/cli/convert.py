@@ -2,14 +2,17 @@ from typing import Any
 
 import click
 
-from mrctools.cli import options
+from mrctools.cli import names, options
 
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", required=True, type=options.PATH, help="File to write.")
 @click.option(
-    "--to", metavar="FORMAT", help="Format to write.  [default: mrc; for .csv, .xlsx and .parquet, theirs]"
+    "--to",
+    metavar="FORMAT",
+    shell_complete=names.formats,
+    help="Format to write.  [default: mrc; for .csv, .xlsx and .parquet, theirs]",
 )
 @options.reading
 @options.printing

@@ -2,14 +2,19 @@ from typing import Any
 
 import click
 
-from mrctools.cli import options
+from mrctools.cli import names, options
 
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", type=options.PATH, help="File to write. Optional with --compare.")
 @click.option(
-    "--method", metavar="NAME", default="bleu4", show_default=True, help="bleu4, ranked, tfidf or lead."
+    "--method",
+    metavar="NAME",
+    shell_complete=names.extractors,
+    default="bleu4",
+    show_default=True,
+    help="bleu4, ranked, tfidf or lead.",
 )
 @click.option(
     "--max-length",
@@ -26,7 +31,9 @@ from mrctools.cli import options
 @click.option(
     "--jobs", type=int, metavar="N", help="Processes to use.  [default: the cores, for large files]"
 )
-@click.option("--to", metavar="FORMAT", help="Format to write.  [default: ours]")
+@click.option(
+    "--to", metavar="FORMAT", shell_complete=names.formats, help="Format to write.  [default: ours]"
+)
 @options.reading
 @options.printing
 def command(inputs: tuple[str, ...], output: str | None, as_json: bool, style: str, **settings: Any) -> None:

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from mrctools.cli import options
+from mrctools.cli import names, options
 
 
 @click.command()
@@ -11,19 +11,25 @@ from mrctools.cli import options
 @click.option(
     "--method",
     metavar="NAME",
+    shell_complete=names.among(["question", "offset", "self-training"]),
     default="question",
     show_default=True,
     help="question, offset or self-training.",
 )
 @click.option(
-    "--preset", metavar="NAME", help="For self-training: cpu, gpu or paper.  [default: by the hardware]"
+    "--preset",
+    metavar="NAME",
+    shell_complete=names.presets,
+    help="For self-training: cpu, gpu or paper.  [default: by the hardware]",
 )
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="For self-training: one setting.")
 @click.option(
     "--seed", type=click.IntRange(0, 2**32 - 2), metavar="N", help="For self-training.  [default: 0]"
 )
 @click.option("--replace-annotated", is_flag=True, help="Discard evidence that people annotated, too.")
-@click.option("--to", metavar="FORMAT", help="Format to write.  [default: ours]")
+@click.option(
+    "--to", metavar="FORMAT", shell_complete=names.formats, help="Format to write.  [default: ours]"
+)
 @options.reading
 @options.printing
 def command(

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import click
 
+from mrctools.cli import names
+
 if TYPE_CHECKING:
     from mrctools.views.table import Table
 
@@ -26,7 +28,11 @@ def reading(command: Command) -> Command:
         "--encoding", metavar="NAME", help="Encoding of the inputs that are not Unicode, such as gb18030."
     )(command)
     return click.option(
-        "--from", "format", metavar="FORMAT", help="Format of the data.  [default: told from the content]"
+        "--from",
+        "format",
+        metavar="FORMAT",
+        shell_complete=names.formats,
+        help="Format of the data.  [default: told from the content]",
     )(command)
 
 
@@ -44,7 +50,12 @@ def printing(command: Command) -> Command:
 confidence = click.option(
     "--confidence", type=float, default=95.0, show_default=True, help="Level of the intervals, as 99 or 0.99."
 )
-rules = click.option("--rules", metavar="NAME", help="Score by this rule set.  [default: the gold's own]")
+rules = click.option(
+    "--rules",
+    metavar="NAME",
+    shell_complete=names.rules,
+    help="Score by this rule set.  [default: the gold's own]",
+)
 only_predicted = click.option(
     "--only-predicted", is_flag=True, help="Score only the questions that have a prediction."
 )

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from mrctools.cli import options
+from mrctools.cli import names, options
 
 
 @click.command("predict")
@@ -12,6 +12,7 @@ from mrctools.cli import options
 @click.option(
     "--to",
     metavar="FORMAT",
+    shell_complete=names.formats,
     default="mrc",
     help="Write this data set's submission layout, such as cail2020.  [default: ours, with evidence]",
 )

@@ -1,10 +1,10 @@
 import click
 
-from mrctools.cli import options
+from mrctools.cli import names, options
 
 
 @click.command("readers")
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=names.readers)
 @options.printing
 def command(name: str | None, as_json: bool, style: str) -> None:
     """List the installed readers, or one reader's settings.

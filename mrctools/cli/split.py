@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from mrctools.cli import options
+from mrctools.cli import names, options
 
 
 @click.command()
@@ -15,7 +15,9 @@ from mrctools.cli import options
 @click.option(
     "--group-by", metavar="FIELD", multiple=True, help="Also keep equal values of this field together."
 )
-@click.option("--to", metavar="FORMAT", help="Format of the parts.  [default: mrc]")
+@click.option(
+    "--to", metavar="FORMAT", shell_complete=names.formats, help="Format of the parts.  [default: mrc]"
+)
 @options.reading
 @options.printing
 def command(inputs: tuple[str, ...], output: str, as_json: bool, style: str, **settings: Any) -> None:

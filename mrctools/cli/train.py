@@ -2,15 +2,27 @@ from typing import Any
 
 import click
 
-from mrctools.cli import options
+from mrctools.cli import names, options
 
 
 @click.command("train")
 @click.argument("data", metavar="TRAIN...", nargs=-1, required=True, type=options.PATH)
 @click.option("--dev", metavar="DEV", required=True, type=options.PATH, help="Data to choose the model on.")
 @click.option("-o", "--output", metavar="DIR", required=True, type=options.PATH, help="The folder to write.")
-@click.option("--reader", metavar="NAME", default="fetsf", show_default=True, help="See `mrctools readers`.")
-@click.option("--preset", metavar="NAME", help="cpu, gpu or paper.  [default: by the hardware]")
+@click.option(
+    "--reader",
+    metavar="NAME",
+    shell_complete=names.readers,
+    default="fetsf",
+    show_default=True,
+    help="See `mrctools readers`.",
+)
+@click.option(
+    "--preset",
+    metavar="NAME",
+    shell_complete=names.presets,
+    help="cpu, gpu or paper.  [default: by the hardware]",
+)
 @click.option(
     "--encoder", metavar="NAME", help="A Hugging Face name or a folder.  [default: by the language]"
 )

@@ -14,6 +14,7 @@ from mrctools.errors import InputError, choose, counted, suggest
 from mrctools.files import Path, atomic
 from mrctools.formats import FORMATS, base, mrc
 from mrctools.formats.base import FactKey, FactSet, Format, Target
+from mrctools.formats.output import output_format
 from mrctools.formats.source import Source
 from mrctools.formats.table import columns_of, is_header
 from mrctools.schema import Fact, Prediction, Record
@@ -333,6 +334,10 @@ def write_predictions(
 ) -> list[str]:
     """Write our JSON Lines, or a data set's submission layout. Returns what that cannot hold."""
     format = prediction_format(to)
+    if output_format(None, path) is not mrc.MRC:
+        raise InputError(
+            f"{os.fspath(path)}: predictions are written as JSON. Name the file .json or .jsonl."
+        )
     by_id = {record.id: record for record in records}
     pairs = [(prediction, by_id[prediction.id]) for prediction in predictions]
     with atomic(path) as file:

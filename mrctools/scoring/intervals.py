@@ -109,7 +109,10 @@ def variance_of(seeds: Sequence[float]) -> float:
     return dist(seeds, [fsum(seeds) / len(seeds)] * len(seeds)) ** 2 / (len(seeds) - 1)
 
 
-def across_seeds(seeds: Sequence[float], level: float) -> Interval:
+def across_seeds(seeds: Sequence[float], level: float) -> Interval | None:
+    """None if the seeds all score alike: an interval of no width would claim certainty."""
+    if variance_of(seeds) <= _NO_VARIANCE:
+        return None
     half_width = critical_value(level, len(seeds) - 1) * sqrt(variance_of(seeds) / len(seeds))
     return _around(fsum(seeds) / len(seeds), half_width)
 

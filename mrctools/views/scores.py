@@ -38,7 +38,7 @@ def title_of(score: Score) -> str:
 def interval_note(score: Score) -> str:
     level = f"{100 * score.level:g}%"
     if len(score.runs) > 1:
-        return f"{level} intervals: Student t across {len(score.runs)} seeds."
+        return f"{level} intervals: Student t across {len(score.runs)} seeds, where they differ."
     if score.groups < 2:
         return "No intervals: the questions form one group."
     groups = counted(score.groups, "group")

@@ -29,6 +29,7 @@ def test_seeds_get_a_t_interval_across_them(cli, save):
     assert result["deviations"]["em"] == pytest.approx(2)
     assert "3 seeds of one system" in cli("score", *files, "gold.json").stdout
     assert mrctools.score(files[0], gold).deviation("em") is None
+    assert mrctools.score([files[0], files[0]], gold).intervals["em"] is None
 
 
 def test_two_passages_are_two_groups_not_ten_questions():

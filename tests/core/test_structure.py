@@ -4,9 +4,10 @@ import sys
 
 import pytest
 from cases import EXAMPLES, ROOT
+from click.testing import CliRunner
 
 import mrctools
-from mrctools.cli import COMMANDS
+from mrctools.cli import COMMANDS, main
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
@@ -57,10 +58,18 @@ def test_every_command_has_an_example_and_a_function(cli, command):
     assert callable(getattr(mrctools, "list_readers" if command == "readers" else command))
 
 
-def test_the_shell_completes_commands():
-    from click.testing import CliRunner
-
-    from mrctools.cli import main
-
-    words = {"_MRCTOOLS_COMPLETE": "bash_complete", "COMP_WORDS": "mrctools sc", "COMP_CWORD": "1"}
-    assert CliRunner().invoke(main, env=words, prog_name="mrctools").stdout == "plain,score\n"
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("sc", "score"),
+        ("score --rules hot", "hotpotqa"),
+        ("train --reader lex", "lexical"),
+        ("split --to cj", "cjrc"),
+    ],
+)
+def test_the_shell_completes_commands_and_names(typed, offered):
+    words = {"COMP_WORDS": f"mrctools {typed}", "COMP_CWORD": str(len(typed.split()))}
+    result = CliRunner().invoke(
+        main, env=words | {"_MRCTOOLS_COMPLETE": "bash_complete"}, prog_name="mrctools"
+    )
+    assert result.stdout == f"plain,{offered}\n"
