@@ -18,7 +18,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data")
     parser.add_argument("folder", type=Path, help="for the models; those already there are kept")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=1)
     given = parser.parse_args()
 
     train, dev, test = (part.records for part in mrctools.split(given.data).parts.values())

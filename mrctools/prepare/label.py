@@ -49,12 +49,16 @@ METHODS = {method.name: method for method in (Method(QUESTION, by_question), Met
 
 
 class Labelling(Struct):
-    """Each question is `derived`, `unanswerable`, `kept` or `not_known`. `moved` counts among the derived."""
+    """Each question is `derived`, `unanswerable`, `kept` or `not_known`.
+
+    `moved` and `model_labelled` count among the derived.
+    """
 
     method: str
     questions: int = 0
     derived: int = 0
     moved: int = 0
+    model_labelled: int = 0
     unanswerable: int = 0
     kept: int = 0
     not_known: int = 0
@@ -146,5 +150,6 @@ def _count(result: Labelling, before: Record, after: Record) -> None:
         result.unanswerable += 1
     else:
         result.derived += 1
+        result.model_labelled += after.evidence_confidence is not None
         old, new = before.answer, after.answer
         result.moved += bool(old and new and old.spans != new.spans)

@@ -9,6 +9,7 @@ def tables(result: Labelling) -> list[Table]:
     counts = {
         "derived": result.derived,
         "  with the span moved": result.moved,
+        "  model-labelled": result.model_labelled,
         "none: unanswerable": result.unanswerable,
         "kept as it was": result.kept,
         "not known: no span": result.not_known,

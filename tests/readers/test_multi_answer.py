@@ -105,12 +105,13 @@ def test_the_pointer_matches_a_slow_one():
     torch.manual_seed(0)
     pointer, words, question = Pointer(2), torch.randn(4, 4), torch.randn(4)
 
-    def point(state):
-        logits = [pointer.score(torch.tanh(pointer.of_word(w) + pointer.of_state(state))) for w in words[:3]]
+    def point(step, state):
+        logits = [step.score(torch.tanh(step.of_word(w) + step.of_state(state))) for w in words[:3]]
         return torch.cat(logits).softmax(0)
 
     state = pointer.begin(question)
-    expected = point(state), point(pointer.cell(point(state) @ words[:3], (state, state))[0])
+    start = point(pointer.to_start, state)
+    expected = start, point(pointer.to_end, pointer.cell(start @ words[:3], (state, state))[0])
     found = pointer(words[None], question[None], torch.arange(4)[None] < 3)
     torch.testing.assert_close([each[0, :3].exp() for each in found], expected)
 

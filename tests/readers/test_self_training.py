@@ -187,7 +187,10 @@ def test_label_marks_its_evidence_and_keeps_what_people_annotated(encoder, cli):
     records = loans(40)
     mrctools.convert([*records[:5], *without_facts(records[5:])], "in.jsonl")
     settings = SETTINGS | {"encoder": encoder, "frozen": True, "matcher_width": 32, "prior_weight": 1.0}
-    cli("label", "in.jsonl", "-o", "out.jsonl", "--method", "self-training", *flags(settings))
+    told = cli(
+        "label", "in.jsonl", "-o", "out.jsonl", "--method", "self-training", *flags(settings), "--json"
+    )
+    assert json.loads(told.stdout)["model_labelled"] == 14
     labelled = mrctools.load("out.jsonl")
     assert labelled[:5] == records[:5]
     for record in labelled[5:]:

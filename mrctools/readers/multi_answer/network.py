@@ -56,26 +56,32 @@ def bidaf(context: Tensor, question: Tensor, real: Tensor, asked: Tensor) -> Ten
     return torch.cat([context, facing, context * facing, context * gist], -1)
 
 
+class PointerStep(nn.Module):
+    """log softmax_t(v·tanh(W V_t + W′ state))."""
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__()
+        self.of_word, self.of_state = nn.Linear(2 * hidden, hidden), nn.Linear(hidden, hidden, bias=False)
+        self.score = nn.Linear(hidden, 1, bias=False)
+
+    def forward(self, words: Tensor, state: Tensor, keep: Tensor) -> Tensor:
+        logits = self.score(torch.tanh(self.of_word(words) + self.of_state(state)[:, None]))[..., 0]
+        return masked(logits.float(), keep).log_softmax(-1)
+
+
 class Pointer(nn.Module):
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.begin = nn.Linear(2 * hidden, hidden)
-        self.of_word, self.of_state = nn.Linear(2 * hidden, hidden), nn.Linear(hidden, hidden, bias=False)
-        self.score = nn.Linear(hidden, 1, bias=False)
-        self.cell = nn.LSTMCell(2 * hidden, hidden)
+        self.begin, self.cell = nn.Linear(2 * hidden, hidden), nn.LSTMCell(2 * hidden, hidden)
+        # With shared weights and little data, both steps point at the same word.
+        self.to_start, self.to_end = PointerStep(hidden), PointerStep(hidden)
 
     def forward(self, words: Tensor, question: Tensor, keep: Tensor) -> tuple[Tensor, Tensor]:
         """log p^s and log p^e, each one distribution over all the passages."""
-        keys = self.of_word(words)
-
-        def point(state: Tensor) -> Tensor:
-            logits = self.score(torch.tanh(keys + self.of_state(state)[:, None]))[..., 0]
-            return masked(logits.float(), keep).log_softmax(-1)
-
         state = self.begin(question)
-        start = point(state)
+        start = self.to_start(words, state, keep)
         state, _ = self.cell(weighted_mean(start, words, keep), (state, state))
-        return start, point(state)
+        return start, self.to_end(words, state, keep)
 
 
 class MultiAnswerNetwork(WordNetwork):

@@ -33,3 +33,10 @@ def precision(settings: LoopSettings, device: torch.device) -> str:
 
 def autocast(settings: LoopSettings, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=precision(settings, device) == "bfloat16")
+
+
+def describe(settings: LoopSettings) -> str:
+    """Where and how a run computes, such as `on cpu in 2 processes, in float32`."""
+    place = accelerator()
+    processes = f" in {place.num_processes} processes" * (place.num_processes > 1)
+    return f"on {place.device.type}{processes}, in {precision(settings, place.device)}"

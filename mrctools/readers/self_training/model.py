@@ -60,10 +60,13 @@ class SelfTrainingModel(Model):
 
     def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
         rights = list(map(_right, train))
-        if not any(right or record.candidates for right, record in zip(rights, train, strict=True)):
+        others = sum(not (right or record.candidates) for right, record in zip(rights, train, strict=True))
+        if others == len(train):
             raise InputError("self-training needs yes/no or multiple-choice questions. Use another reader.")
         lessons, tests = (self.questions([record.unlabelled() for record in part]) for part in (train, dev))
-        run.watcher.say(f"Encoder {self.settings.encoder}. {counted(len(train), 'question')}.")
+        run.watcher.say(f"Encoder {self.settings.encoder}, {hardware.describe(self.settings)}.")
+        unknown = f" {others:,} are neither yes/no nor multiple choice, and are taught as unknown."
+        run.watcher.say(f"{counted(len(train), 'question')}.{unknown * bool(others)}")
         self.freeze([w for each in lessons + tests for row in each.rows for w in row.windows], run)
         saved = run.scratch / "rounds.json"
         progress = (

@@ -55,12 +55,10 @@ class ThNetModel(Model):
 
     def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
         settings = self.settings
+        run.watcher.say(f"Encoder {settings.encoder}, {hardware.describe(settings)}.")
         lessons = [self._labelled(*pair) for pair in zip(train, evidence_to_learn(train), strict=True)]
         everything = list(chain.from_iterable(lessons))
-        run.watcher.say(
-            f"Encoder {settings.encoder}. {counted(len(train), 'question')} in "
-            f"{counted(len(everything), 'segment')}."
-        )
+        run.watcher.say(f"{counted(len(train), 'question')} in {counted(len(everything), 'segment')}.")
         questions = [record.unlabelled() for record in dev]
         untuned = replace(self.decoder, gives_evidence=any(any(each.evidence or ()) for each in everything))
         weights = _CONTENT_WEIGHTS if settings.content_weight is None else [settings.content_weight]

@@ -89,6 +89,7 @@ class WordModel:
             run.watcher.say(
                 f"{settings.vectors} has {found:,} of the {counted(len(counts), 'training word')}."
             )
+        run.watcher.say(f"{counted(len(learned) + len(given), 'word')}, {hardware.describe(settings)}.")
         torch.manual_seed(run.seed)
         self._make(Vocabulary(learned, list(given)))
         if given:
