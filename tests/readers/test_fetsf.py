@@ -198,7 +198,7 @@ def test_a_questions_logits_do_not_depend_on_its_batch(build, changes):
     records = loans(5)
     records[0].passages[0].sentences += ["案号为1。"] * 3
     together, alone = (model.network.eval().read(batch_of(model, each)) for each in (records, records[2:3]))
-    for many, one in zip(together, alone, strict=True):
+    for many, one in zip(together[:4], alone[:4], strict=True):
         assert torch.allclose(many[2, : one.shape[1]], one[0], atol=1e-3)
 
 

@@ -68,8 +68,21 @@ def test_answers_are_cut_from_the_source(build, answer):
     start, end = (
         np.where(np.arange(len(window.tokens)) == at, 0.0, -30) for at in (window.first, window.last)
     )
-    reading = merge(record, [WindowReading(window, np.eye(4)[SPAN], start, end, np.zeros(2))], 128)
+    reading = merge(
+        record, [WindowReading(window, np.eye(4)[SPAN], start, end, np.zeros(2), np.zeros(2))], 128
+    )
     assert Decoder().decode(record, reading).answer == answer
+
+
+def test_only_the_window_that_answers_cites_as_if_it_did(build):
+    record = asking([FILLER] * 25, "yes")
+    parts = []
+    for window, kinds in zip(build().windower.cut(record), ([0.1, 0, 0, 0.9], [0.8, 0, 0, 0.2]), strict=True):
+        flat, sentences = np.zeros(len(window.tokens)), np.ones(len(window.places))
+        parts.append(WindowReading(window, np.array(kinds), flat, flat, 0.9 * sentences, 0.1 * sentences))
+    reading = merge(record, parts, 128)
+    assert reading.kinds == [0.8, 0, 0, 0.2]
+    assert (reading.evidence[0, 0], reading.evidence[0, 24]) == (0.1, 0.9)
 
 
 def test_special_tokens_in_a_text_are_only_text(build):

@@ -149,7 +149,13 @@ class Review(nn.Module):
             is_span = kinds[:, :UNANSWERABLE].argmax(1) == SPAN
             home = answer_scores(logits.start, logits.end, batch).argmax(1)
         holds = functional.one_hot(home.clamp(min=0), scan.evidence.shape[1]) * is_span[:, None]  # [B,n]
-        sentences = self.sentence_reader(
-            scan.sentences + in_detail + self.holds_answer(holds), batch.real_sentences
-        )
-        return logits._replace(kinds=kinds, evidence=scan.evidence + self.evidence_head(sentences)[..., 0])
+
+        def evidence_given(marks: Tensor) -> Tensor:
+            sentences = self.sentence_reader(
+                scan.sentences + in_detail + self.holds_answer(marks), batch.real_sentences
+            )
+            change: Tensor = self.evidence_head(sentences)[..., 0]
+            return scan.evidence + change
+
+        aside = None if self.training else evidence_given(torch.zeros_like(holds))
+        return logits._replace(kinds=kinds, evidence=evidence_given(holds), aside=aside)

@@ -175,8 +175,14 @@ class Model:
             group = windows[start : start + self.settings.batch_size]
             with hardware.autocast(self.settings, self.accelerator.device):
                 logits = self.network.read(self.collate([window for _, window in group]))
-            kinds, first, last, evidence = (each.cpu().double() for each in logits)
-            columns = (kinds.softmax(-1), first.log_softmax(-1), last.log_softmax(-1), evidence.sigmoid())
+            aside = logits.evidence if logits.aside is None else logits.aside
+            kinds, first, last, *evidence = (each.cpu().double() for each in (*logits[:4], aside))
+            columns = (
+                kinds.softmax(-1),
+                first.log_softmax(-1),
+                last.log_softmax(-1),
+                *map(torch.sigmoid, evidence),
+            )
             for row, (number, window) in enumerate(group):
                 parts[number].append(WindowReading(window, *(column[row].numpy() for column in columns)))
         return [

@@ -32,6 +32,8 @@ class Logits(NamedTuple):
     start: Tensor  # [B,L], MASKED outside the passages' text
     end: Tensor  # [B,L]
     evidence: Tensor  # [B,n]
+    # The evidence if the answer is in another window, from a network to which that makes a difference.
+    aside: Tensor | None = None
 
 
 class ExtractiveNetwork(Network):

@@ -19,12 +19,15 @@ class WindowReading(Struct):
     start: Array
     end: Array
     evidence: Array
+    # The evidence if another window has the answer.
+    aside: Array
 
 
 def merge(record: Record, parts: Sequence[WindowReading], max_answer: int) -> Reading:
     """The window surest of having an answer gives the kind. Spans and sentences count at their best."""
     spans: dict[Span, float] = {}
     evidence: dict[tuple[int, int], float] = {}
+    surest = min(parts, key=lambda part: part.kinds[UNANSWERABLE])
     for part in parts:
         window = part.window
         # Every window has a best span, so each is weighed by its belief that the answer is a span in it.
@@ -32,9 +35,11 @@ def merge(record: Record, parts: Sequence[WindowReading], max_answer: int) -> Re
         for first, last, score in best_spans(part.start, part.end, window.tokens["passage"], max_answer):
             if span := trimmed(record, window.span(first, last)):
                 spans[span] = max(spans.get(span, 0.0), belief * float(np.exp(score)))
-        for place, chance in zip(window.places, part.evidence.tolist(), strict=False):
+        # Otherwise every window would cite the sentence of its own best span.
+        chances = part.evidence if part is surest else part.aside
+        for place, chance in zip(window.places, chances.tolist(), strict=False):
             evidence[place] = max(evidence.get(place, 0.0), chance)
-    kinds = min((part.kinds.tolist() for part in parts), key=lambda chances: chances[UNANSWERABLE])
+    kinds = surest.kinds.tolist()
     ranked = sorted(spans.items(), key=lambda item: -item[1])[:CANDIDATES]
     return Reading(kinds, [(span, chance / max(kinds[SPAN], 1e-30)) for span, chance in ranked], evidence)
 
