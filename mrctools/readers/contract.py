@@ -45,6 +45,7 @@ class Reader(Protocol):
 
     - `presets`: named groups of settings, and a static method `default_preset()` that names one;
     - `adjustable`: the settings that may be changed at prediction;
+    - `answer_types`: the only types of answer that it gives, so that `predict` can warn of others;
     - `requires`: the modules that it imports late, and `extra`, what to install to get them.
     """
 

@@ -76,10 +76,19 @@ def predict(
         )
         for each, path in zip(models, paths, strict=True)
     ]
+    warnings += _out_of_reach(read_manifest(models[0]).reader, records)
     for each in outputs:
         if each.file:
             warnings += write_predictions(each.predictions, records, each.file, to)
     return Predicted(outputs, list(dict.fromkeys(warnings)))
+
+
+def _out_of_reach(reader: str, records: Sequence[Record]) -> list[str]:
+    """A warning, if the labels show questions of a type that this reader can never answer."""
+    types = getattr(find_reader(reader), "answer_types", None)
+    count = sum(bool(types and record.answer and record.answer.type not in types) for record in records)
+    found = f"{reader} cannot give the type of answer that {count:,} of {len(records):,} questions have"
+    return [f"{found}. Choose another reader for those."] if count else []
 
 
 def _output_of(output: Path, model: Path, folder: Path) -> Path:

@@ -178,9 +178,11 @@ def test_rounds_restart_grow_the_pool_and_resume(encoder, tmp_path, monkeypatch)
     assert len({(tmp_path / name / "weights.safetensors").read_bytes() for name in ("whole", "model")}) == 1
 
 
-def test_it_stops_when_a_round_adds_nothing(encoder, tmp_path):
+def test_it_stops_when_a_round_adds_nothing_and_warns_of_spans(encoder, tmp_path):
     log = train(tmp_path / "model", SETTINGS | {"encoder": encoder, "evidence_confidence": 0.999999})
     assert [entry["round"] for entry in log if "labelled" in entry] == [0]
+    [warning] = mrctools.predict(tmp_path / "model", loans(5)).warnings
+    assert "2 of 5 questions" in warning
 
 
 def test_label_marks_its_evidence_and_keeps_what_people_annotated(encoder, cli):

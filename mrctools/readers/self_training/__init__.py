@@ -34,6 +34,7 @@ class SelfTrainingReader(NeuralReader):
 
     Settings = SelfTrainingSettings
     settings: SelfTrainingSettings
+    answer_types = ("yes", "no", "choice", "unanswerable")
     adjustable = ("windows", "overlap", "max_passages", "max_evidence", "batch_size", "precision")
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "gpu": {},
