@@ -204,7 +204,7 @@ def test_label_marks_its_evidence_and_keeps_what_people_annotated(encoder, cli):
 def test_what_cannot_be_learned_is_refused(encoder, cli):
     with pytest.raises(InputError, match="on 1 context"):
         mrctools.label(without_facts(yes_or_no(2)[:1]), method=self_training())
-    with pytest.raises(InputError, match="needs yes/no"):
+    with pytest.raises(InputError, match=r"self-training (needs|cannot give)"):
         mrctools.train(
             loans(2), loans(2, 1), "model", reader="self-training", settings=SETTINGS | {"encoder": encoder}
         )
