@@ -14,7 +14,8 @@ from mrctools.cli import names, options
     metavar="FORMAT",
     shell_complete=names.formats,
     default="mrc",
-    help="Write this data set's submission layout, such as cail2020.  [default: ours, with evidence]",
+    help="Write a submission layout: boolq, cail2020, cail2021, cjrc, dureader, hotpotqa, qangaroo or squad."
+    "  [default: ours, with evidence]",
 )
 @click.option(
     "--set", "settings", metavar="KEY=VALUE", multiple=True, help="Change a setting, such as windows."

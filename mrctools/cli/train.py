@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from mrctools.cli import names, options
+from mrctools.errors import InputError
 
 
 @click.command("train")
@@ -47,9 +48,13 @@ def command(
       mrctools train splits/train.jsonl --dev splits/dev.jsonl -o model/
       mrctools train train.json cjrc.json --dev dev.json -o runs/ --seeds 5 --set epochs=4
     """
+    from mrctools.readers.registry import find_reader
+    from mrctools.readers.settings import defaults
     from mrctools.readers.training import leads, train
     from mrctools.views.readers import trained_table, watching
 
+    if encoder and "encoder" not in defaults(find_reader(arguments["reader"])):
+        raise InputError(f"The reader {arguments['reader']} has no encoder. Leave out --encoder.")
     changes = [*settings, f"encoder={encoder}"] if encoder else settings
     with watching("Training", shown=leads()) as watcher:
         trained = train(**arguments, settings=changes, watcher=watcher)

@@ -45,7 +45,8 @@ class Reader(Protocol):
 
     - `presets`: named groups of settings, and a static method `default_preset()` that names one;
     - `adjustable`: the settings that may be changed at prediction;
-    - `answer_types`: the only types of answer that it gives, so that `predict` can warn of others;
+    - `answer_types`: the types of answer that it can give, so that other data is refused;
+    - `seeded = False`, if the seed changes nothing;
     - `requires`: the modules that it imports late, and `extra`, what to install to get them.
     """
 

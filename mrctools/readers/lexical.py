@@ -14,6 +14,7 @@ from mrctools.readers.contract import Run
 from mrctools.readers.decoding import Array, Decoder, Reading, best_spans, kind_of, tune
 from mrctools.readers.selecting import evidence_to_learn, select_passages
 from mrctools.readers.storing import read_json, write_json
+from mrctools.readers.suiting import EXTRACTIVE
 from mrctools.schema import Prediction, Record, Span
 
 _HASHES = 2**18
@@ -33,6 +34,8 @@ class LexicalReader:
     """Logistic regression on word overlap: seconds to train, nothing to download."""
 
     Settings = LexicalSettings
+    answer_types = EXTRACTIVE
+    seeded = False
     adjustable = ("max_passages", "max_answer_words")
 
     def __init__(self, settings: LexicalSettings) -> None:

@@ -18,6 +18,7 @@ from mrctools.schema import Record
 
 MODEL_VERSION = 1
 MANIFEST = "manifest.json"
+LOG = "metrics.jsonl"
 
 
 class Source(Struct):
@@ -49,8 +50,11 @@ class Manifest(Struct, kw_only=True):
     dev_overlap: int = 0
     objective: str = ""
     dev_scores: Metrics = {}
-    # What training put in the folder, besides this file.
-    contents: list[str] = []
+    # Those of the whole run, and the languages of the training data.
+    seeds: list[int] = []
+    languages: list[str] = []
+    # The SHA-256 of each file that the reader saved.
+    hashes: dict[str, str] = {}
 
 
 class _Versioned(Struct):
@@ -72,6 +76,21 @@ def read_manifest(folder: Path) -> Manifest:
             f"{MODEL_VERSION}. Upgrade mrctools."
         )
     return read_json(folder / MANIFEST, Manifest)
+
+
+def hashes_of(folder: Path) -> dict[str, str]:
+    """Of every file in a model's folder but the manifest and the log."""
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    return {name: sha256_of(folder / name) for name in names if name not in (MANIFEST, LOG)}
+
+
+def verify(folder: Path, manifest: Manifest) -> None:
+    """Wrong weights of the right shape would load, and predict nonsense."""
+    for name, digest in manifest.hashes.items():
+        if not (folder / name).is_file() or sha256_of(folder / name) != digest:
+            raise InputError(
+                f"{folder / name}: is missing, or is not the file that was saved. Copy the whole model again."
+            )
 
 
 def seed_name(seed: int) -> str:

@@ -1,5 +1,6 @@
 """Predictions from a saved model, or from each model of several seeds."""
 
+import glob
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,15 @@ import msgspec
 from msgspec import Struct
 
 from mrctools import files
-from mrctools.errors import InputError
+from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.predictions import prediction_format, write_predictions
 from mrctools.readers.contract import Reader, Watcher
-from mrctools.readers.manifest import MANIFEST, models_in, read_manifest
+from mrctools.readers.manifest import MANIFEST, Manifest, models_in, read_manifest, seed_name, verify
 from mrctools.readers.registry import find_reader
 from mrctools.readers.settings import Changes, build_settings, checked, from_changes
+from mrctools.readers.storing import encode
+from mrctools.readers.suiting import languages_of, misfits
 from mrctools.schema import Prediction, Record
 
 # Enough for a reader to batch well, and few enough for the bar to move.
@@ -65,9 +68,21 @@ def predict(
     corpus = Corpus(data, format=format, encoding=encoding)
     records = list(corpus.records())
     warnings = list(corpus.warnings)
+    manifest = read_manifest(models[0])
+    warnings += misfits(manifest.reader, _reader_of(models[0], manifest), records, corpus.name)
+    warnings += [
+        f"{corpus.name}: has {counted(count, 'question')} in {language}, which {folder} was not trained on."
+        for language, count in languages_of(records).items()
+        if language not in manifest.languages
+    ]
+    if models != [folder]:
+        absent = [name for name in map(seed_name, manifest.seeds) if folder / name not in models]
+        warnings += [f"{folder}: {name} was trained too, and is missing." for name in absent]
     paths = [None if output is None else _output_of(Path(output), each, folder) for each in models]
     for path in filter(None, paths):
         files.refuse_overwrite(path, [*corpus.paths, *(part for each in models for part in each.rglob("*"))])
+    if output is not None and models != [folder]:
+        _refuse_stale_seeds(Path(output), paths)
     outputs = [
         Output(
             str(each),
@@ -76,19 +91,10 @@ def predict(
         )
         for each, path in zip(models, paths, strict=True)
     ]
-    warnings += _out_of_reach(read_manifest(models[0]).reader, records)
     for each in outputs:
         if each.file:
             warnings += write_predictions(each.predictions, records, each.file, to)
     return Predicted(outputs, list(dict.fromkeys(warnings)))
-
-
-def _out_of_reach(reader: str, records: Sequence[Record]) -> list[str]:
-    """A warning, if the labels show questions of a type that this reader can never answer."""
-    types = getattr(find_reader(reader), "answer_types", None)
-    count = sum(bool(types and record.answer and record.answer.type not in types) for record in records)
-    found = f"{reader} cannot give the type of answer that {count:,} of {len(records):,} questions have"
-    return [f"{found}. Choose another reader for those."] if count else []
 
 
 def _output_of(output: Path, model: Path, folder: Path) -> Path:
@@ -96,22 +102,40 @@ def _output_of(output: Path, model: Path, folder: Path) -> Path:
         raise InputError(f"{output}: is a folder. Name a file, such as {output / 'pred.json'}.")
     if model == folder:
         return output
+    return _seed_file(output, model.name)
+
+
+def _refuse_stale_seeds(output: Path, paths: list[Path | None]) -> None:
+    """`score pred.seed-*.json` would take another model's file for a seed of this one."""
+    pattern = _seed_file(Path(glob.escape(output.name)), "seed-[0-9]*").name
+    if stale := sorted(set(output.parent.glob(pattern)) - set(paths)):
+        raise InputError(
+            f"{stale[0]}: is left from other seeds than this model's. Remove it, or choose another name."
+        )
+
+
+def _seed_file(output: Path, seed: str) -> Path:
     ending = "".join(output.suffixes[-2:]) if output.suffix == ".gz" else output.suffix
-    return output.with_name(f"{output.name.removesuffix(ending)}.{model.name}{ending}")
+    return output.with_name(f"{output.name.removesuffix(ending)}.{seed}{ending}")
+
+
+def _reader_of(folder: Path, manifest: Manifest) -> type[Reader]:
+    try:
+        return find_reader(manifest.reader)
+    except InputError as error:
+        raise InputError(f"{folder}: needs the package that has its reader. {error}") from None
 
 
 def load_reader(folder: Path, changes: Changes = ()) -> Reader:
     manifest = read_manifest(folder)
-    try:
-        kind = find_reader(manifest.reader)
-    except InputError as error:
-        raise InputError(f"{folder}: needs the package that has its reader. {error}") from None
+    kind = _reader_of(folder, manifest)
     changed = from_changes(kind, changes)
     adjustable = getattr(kind, "adjustable", ())
     if fixed := [key for key in changed if key not in adjustable]:
         remedy = f"These can: {', '.join(adjustable)}." if adjustable else "Train again to change it."
         raise InputError(f"The setting {fixed[0]} cannot change after training. {remedy}")
     reader = kind(build_settings(kind, checked(kind, manifest.settings, str(folder / MANIFEST)) | changed))
+    verify(folder, manifest)
     reader.load(folder)
     return reader
 
@@ -126,7 +150,7 @@ def answer(reader: Reader, records: Sequence[Record], watcher: Watcher | None = 
         fault = f"{type(reader).__name__}.predict must return one Prediction a record, in order"
         try:
             # Through JSON, because a Struct does not check the types that it is made with.
-            given = msgspec.json.decode(msgspec.json.encode(given), type=list[Prediction])
+            given = msgspec.json.decode(encode(given), type=list[Prediction])
         except (TypeError, msgspec.ValidationError) as error:
             raise InputError(f"{fault} ({error}). Tell its author.") from None
         if [prediction.id for prediction in given] != ids:

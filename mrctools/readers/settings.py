@@ -14,6 +14,9 @@ from mrctools.files import Path, read_text
 # From Python, a mapping. From the command line, `key=value` strings.
 Changes = Mapping[str, Any] | Iterable[str]
 
+# These belong to the command, and not to a reader.
+_OPTIONS = ("reader", "preset", "seed", "seeds")
+
 
 def defaults(reader: Any) -> dict[str, Any]:
     return as_dict(reader.Settings())
@@ -69,6 +72,8 @@ def checked(reader: Any, values: Mapping[str, Any], source: str, strict: bool = 
     for key, value in values.items():
         if key not in fields:
             remedy = suggest(key, fields) if fields else "It has none."
+            if key in _OPTIONS:
+                remedy = f"Give it as --{key}."
             raise InputError(f"{source}: this reader has no setting {key!r}. {remedy}")
         try:
             typed[key] = msgspec.convert(value, hints[fields[key].name], strict=strict)

@@ -1,7 +1,7 @@
 """The small typed JSON files of a model folder."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -9,6 +9,17 @@ from mrctools.errors import InputError
 from mrctools.files import pretty_json, read_text, write_bytes
 
 T = TypeVar("T")
+
+
+def encode(value: object) -> bytes:
+    """JSON of what a reader hands us, which may hold numpy's or torch's numbers."""
+    return msgspec.json.encode(value, enc_hook=_plain)
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a {type(value).__name__} cannot be written as JSON")
+    return value.tolist()
 
 
 def write_json(path: Path, value: object) -> None:

@@ -17,15 +17,15 @@ from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.readers.contract import Reader, Run, Watcher
 from mrctools.readers.judging import Judge, seen_in
-from mrctools.readers.manifest import MANIFEST, Manifest, Source, read_manifest, seed_name
+from mrctools.readers.manifest import LOG, MANIFEST, Manifest, Source, hashes_of, read_manifest, seed_name
 from mrctools.readers.predicting import answer
 from mrctools.readers.registry import DEFAULT, find_reader
 from mrctools.readers.settings import Changes, as_dict, build_settings, from_changes, from_toml, preset_of
-from mrctools.readers.storing import write_json
+from mrctools.readers.storing import encode, write_json
+from mrctools.readers.suiting import languages_of, misfits
 from mrctools.readers.workshop import Plan, Workshop
 from mrctools.schema import Record
 
-LOG = "metrics.jsonl"
 MAX_SEED = 2**32 - 1
 
 
@@ -78,8 +78,14 @@ def train(
     if leads():
         inputs = [*corpora[0].paths, *corpora[1].paths, config, chosen.get("encoder")]
         workshop.check(inputs, resume=resume, overwrite=overwrite)
+        if resume and not workshop.root.exists():
+            watcher.say(f"There is no run to resume in {workshop.root.name}, so this one starts afresh.")
     warnings: list[str] = []
     lessons, tests = (_labelled(corpus, warnings) for corpus in corpora)
+    for corpus, records in zip(corpora, (lessons, tests), strict=True):
+        warnings += misfits(reader, kind, records, corpus.name)
+    if seeds > 1 and not getattr(kind, "seeded", True):
+        warnings.append(f"{reader} has nothing random in it, so its seeds give the same answers.")
     if overlap := sum(seen_in(tests, lessons)):
         share = f"{overlap:,} of {counted(len(tests), 'question')}"
         found = f"{corpora[1].name}: {share} share a context with training"
@@ -95,11 +101,13 @@ def train(
         train=Source.of(lessons, corpora[0].paths),
         dev=Source.of(tests, corpora[1].paths),
         dev_overlap=overlap,
+        seeds=list(range(seed, seed + seeds)),
+        languages=sorted(languages_of(lessons)),
     )
     judge = Judge(tests)
     models = []
     with workshop.opened(Plan(first, seeds), resume) if leads() else nullcontext():
-        for number in range(seed, seed + seeds):
+        for number in first.seeds:
             name = seed_name(number) if seeds > 1 else ""
             folder = workshop.product / name
             if not (resume and (folder / MANIFEST).exists()):
@@ -138,9 +146,8 @@ def _train_one(
     reader.load(folder)
     scores = judge.score(answer(reader, judge.records))
     run.log({"saved": True, "dev": scores})
-    contents = sorted(path.name for path in folder.iterdir())
     manifest = replace(manifest, settings=settings, objective=run.objective, dev_scores=scores)
-    write_json(folder / MANIFEST, replace(manifest, contents=contents))
+    write_json(folder / MANIFEST, replace(manifest, hashes=hashes_of(folder)))
     shutil.rmtree(run.scratch, ignore_errors=True)
 
 
@@ -167,8 +174,6 @@ def _logger(path: Path) -> Callable[[dict[str, Any]], None]:
     def log(entry: dict[str, Any]) -> None:
         if leads():
             with path.open("ab") as file:
-                file.write(
-                    msgspec.json.encode({"seconds": round(time.monotonic() - started, 1), **entry}) + b"\n"
-                )
+                file.write(encode({"seconds": round(time.monotonic() - started, 1), **entry}) + b"\n")
 
     return log

@@ -3,13 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from mrctools.errors import InputError
-from mrctools.readers.manifest import MANIFEST, Manifest, model_version, models_in, read_manifest
+from mrctools.readers.manifest import LOG, MANIFEST, Manifest, model_version, models_in, read_manifest
 from mrctools.readers.storing import read_json, write_json
 
 
@@ -40,6 +41,9 @@ class Workshop:
 
     def check(self, inputs: Iterable[object], *, resume: bool, overwrite: bool) -> None:
         """Refuse, before any work is done, whatever would cost the user something that they have."""
+        if self.root.exists():
+            with self._locked():
+                pass
         if self.output.exists() and not (self.output.is_dir() and not any(self.output.iterdir())):
             models = models_in(self.output)
             if not models or None in map(model_version, models):
@@ -48,9 +52,8 @@ class Workshop:
                 raise InputError(
                     f"{self.name}: already holds a model. Choose another folder, or add --overwrite."
                 )
-            ours = {*models, *(m / name for m in models for name in [MANIFEST, *read_manifest(m).contents])}
-            found = {path for folder in (self.output, *models) for path in folder.iterdir()}
-            if others := sorted(found - ours):
+            ours = {m / name for m in models for name in [MANIFEST, LOG, *read_manifest(m).hashes]}
+            if others := sorted({path for path in self.output.rglob("*") if not path.is_dir()} - ours):
                 raise InputError(
                     f"{self.name}: also holds {others[0].relative_to(self.output)}, which --overwrite would "
                     "delete. Move it out, or choose another folder."
@@ -62,7 +65,7 @@ class Workshop:
         if self.root.exists() and not (resume or overwrite):
             raise InputError(
                 f"{self.name}: has an unfinished run in {self.root.name}. "
-                "Add --resume to go on with it, or --overwrite to start again."
+                "Add --resume to go on with it, or --overwrite to start again or to change its settings."
             )
         for given in inputs:
             if isinstance(given, str | os.PathLike) and os.path.exists(given):
@@ -71,7 +74,29 @@ class Workshop:
                     raise InputError(f"{self.name}: holds the input {given}. Choose another folder.")
 
     @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """The system frees the lock of a run that is killed."""
+        path = Path(f"{self.root}.lock")
+        try:
+            held = FileLock(path).acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"{self.name}: another run is training into it. Wait, or choose another folder."
+            ) from None
+        try:
+            with held:
+                yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
+
+    @contextmanager
     def opened(self, plan: Plan, resume: bool) -> Iterator[None]:
+        with self._locked(), self._working(plan, resume):
+            yield
+
+    @contextmanager
+    def _working(self, plan: Plan, resume: bool) -> Iterator[None]:
         """On success the product takes the output's place. On failure, what can be resumed stays."""
         if resume and self.root.exists():
             begun, now = read_json(self._plan, Plan).essentials(), plan.essentials()

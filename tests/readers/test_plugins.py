@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import mrctools
 from mrctools import Fact, InputError, Prediction, Span
 from mrctools.readers import registry
 from mrctools.readers.conformance import check_reader
@@ -46,6 +47,14 @@ class Yes:
 
     def load(self, folder):
         pass
+
+
+class Numeric(Yes):
+    def fit(self, train, dev, run):
+        run.log({"loss": np.float32(0.5)})
+
+    def predict(self, records):
+        return [Prediction(record.id, "yes", [Fact("案情", np.int64(1))]) for record in records]
 
 
 @pytest.fixture
@@ -132,6 +141,13 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch, task, cli):
 def test_a_reader_is_handed_no_labels():
     answer(reader := Yes(Yes.Settings()), loans(5))
     assert {(record.answers, record.evidence, record.extra) for record in reader.seen} == {(None, None, "{}")}
+
+
+def test_numpy_numbers_are_accepted_from_a_reader(install, task):
+    install("numeric = test_plugins:Numeric")
+    mrctools.train("train.jsonl", "dev.jsonl", "model", reader="numeric")
+    assert '"loss":0.5' in Path("model/metrics.jsonl").read_text()
+    assert mrctools.predict("model", "dev.jsonl").predictions[0].evidence == [Fact("案情", 1)]
 
 
 def test_settings_are_typed():

@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from tiny import flags
 
 import mrctools
-from mrctools import InputError
+from mrctools import Answer, InputError
 from mrctools.readers.conformance import check_reader
 from mrctools.readers.contract import Watcher
 from mrctools.readers.invented import loans
@@ -204,7 +205,7 @@ def test_unlabelled_data_is_refused():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"encoder": "/no/such/folder"}, "cannot load the encoder"),
+        ({"encoder": "./absent"}, "no such folder"),
         ({"layers": 3}, "has only 2 layers"),
         ({"max_length": 600}, "reads at most 512"),
         ({"frozen": True}, "Set matcher_width"),
@@ -231,8 +232,70 @@ def test_pickled_weights_are_not_read(quick, encoder, tmp_path):
 def test_a_damaged_model_is_named(quick, name):
     train("model", quick)
     Path("model", name).write_text("{")
-    with pytest.raises(InputError, match="model"):
+    with pytest.raises(InputError, match=f"{name}: is missing, or is not the file"):
         mrctools.predict("model", "dev.jsonl")
+
+
+def test_another_models_weights_are_refused(cli):
+    cli(*LEXICAL)
+    mrctools.train(loans(10), "dev.jsonl", "other", reader="lexical")
+    Path("other/weights.npz").replace("model/weights.npz")
+    assert "weights.npz" in cli("predict", "model", "dev.jsonl", "-o", "pred.json", code=2).stderr
+
+
+def test_data_that_cannot_be_answered_is_refused_and_a_part_of_it_is_told(cli):
+    cli(*LEXICAL)
+    records = loans(4, seed=2)
+    bare = [replace(record, passages=[]) for record in records]
+    choices = [replace(record, candidates=["a"], answers=[Answer("choice", "a")]) for record in records]
+    for wrong, message in (
+        ([record.unlabelled() for record in bare], "context to read"),
+        (choices, "choice answers"),
+    ):
+        with pytest.raises(InputError, match=message):
+            mrctools.predict("model", wrong)
+        assert message in mrctools.predict("model", [wrong[0], *records[1:]]).warnings[0]
+    with pytest.raises(InputError, match="Choose another reader"):
+        mrctools.train(choices, "dev.jsonl", "other", reader="lexical")
+    assert "in English" in mrctools.predict("model", [replace(records[0], rules="hotpotqa")]).warnings[0]
+
+
+def test_an_encoder_of_another_language_is_refused(quick):
+    records = loans(5)
+    for record in records:
+        record.passages[0].sentences.append("龘" * 200)
+    with pytest.raises(InputError, match="vocabulary lacks"):
+        mrctools.train(records, "dev.jsonl", "model", preset="gpu", settings=quick)
+
+
+@pytest.mark.parametrize("flag", ["resume", "overwrite"])
+def test_a_live_run_is_left_alone(flag):
+    class Intruder(Watcher):
+        tried = False
+
+        def advance(self, done, total, loss=None):
+            self.tried = True
+            with pytest.raises(InputError, match="another run is training"):
+                mrctools.train("train.jsonl", "dev.jsonl", "model", reader="lexical", **{flag: True})
+
+    mrctools.train("train.jsonl", "dev.jsonl", "model", reader="lexical", watcher=(intruder := Intruder()))
+    assert intruder.tried
+    assert list(Path().glob("model*")) == [Path("model")]
+
+
+def test_missing_stale_and_idle_seeds_are_told(cli):
+    assert "nothing random" in cli(*LEXICAL, "--seeds", 3).stderr
+    cli("predict", "model", "dev.jsonl", "-o", "pred.json")
+    Path("model/seed-2").rename("elsewhere")
+    assert "pred.seed-2.json" in cli("predict", "model", "dev.jsonl", "-o", "pred.json", code=2).stderr
+    assert "seed-2 was trained too" in cli("predict", "model", "dev.jsonl", "-o", "new.json").stderr
+
+
+def test_misplaced_options_are_explained(cli):
+    Path("settings.toml").write_text('reader = "lexical"')
+    assert "Give it as --reader" in cli(*TRAIN, "--config", "settings.toml", code=2).stderr
+    assert "Leave out --encoder" in cli(*LEXICAL, "--encoder", "any", code=2).stderr
+    assert "starts afresh" in cli(*LEXICAL, "--resume").stderr
 
 
 def test_a_newer_model_is_refused(cli):

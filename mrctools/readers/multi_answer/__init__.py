@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from mrctools.readers.neural.settings import Count, Share, Size, Weight
+from mrctools.readers.suiting import EXTRACTIVE
 from mrctools.readers.wordlevel.reader import WordReader, WordSettings
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class MultiAnswerReader(WordReader):
     """Multi-answer BiDAF: learns from several passages and references, with a ROUGE-L risk."""
 
     Settings = MultiAnswerSettings
+    answer_types = EXTRACTIVE
     adjustable = ("max_passages", "max_words", "max_answer", "weigh_passages", "batch_size", "precision")
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "gpu": {},

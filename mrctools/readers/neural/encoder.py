@@ -60,6 +60,8 @@ def load_pretrained(source: str, settings: NeuralSettings, *, weights: bool) -> 
             "With frozen=true or layers=0, only the matcher compares the question with the text. "
             "Set matcher_width=128."
         )
+    if source.startswith((".", "/", "~")) and not Path(source).is_dir():
+        raise InputError(f"{source}: there is no such folder. Check the encoder's path.")
     with _loading(source):
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)

@@ -94,7 +94,8 @@ class Loop:
         losses = [self.take_stage(stage, batches, carried) for stage in range(self.network.stages)]
         if not math.isfinite(sum(losses)):
             raise InputError(
-                f"The loss is not finite at step {self.position.step + 1}. Lower the learning rates."
+                f"The loss is not finite at step {self.position.step + 1}. "
+                "Lower the learning rates, and add --overwrite."
             )
         return losses[0]
 

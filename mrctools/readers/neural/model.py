@@ -54,10 +54,8 @@ class Model:
         self.decoder = Decoder(consistent=settings.decoding == "consistent")
 
     def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
-        settings, device = self.settings, self.accelerator.device
-        processes = self.accelerator.num_processes
-        place = device.type + f" in {processes} processes" * (processes > 1)
-        run.watcher.say(f"Encoder {settings.encoder}, on {place}, in {hardware.precision(settings, device)}.")
+        settings = self.settings
+        run.watcher.say(f"Encoder {settings.encoder}, {hardware.describe(settings)}.")
         datasets = {record.dataset for record in dev}
         windows, like_dev = self.training_windows(train, datasets, run)
         questions = select_passages([record.unlabelled() for record in dev], settings.max_passages)

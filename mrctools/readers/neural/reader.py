@@ -3,14 +3,18 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from mrctools.errors import InputError
 from mrctools.readers.contract import Run
 from mrctools.readers.neural.settings import PRESETS, NeuralSettings
+from mrctools.readers.suiting import EXTRACTIVE
 from mrctools.schema import Prediction, Record
 
 if TYPE_CHECKING:
     from mrctools.readers.neural.encoder import Encoder
     from mrctools.readers.neural.model import Model
     from mrctools.readers.neural.network import ExtractiveNetwork
+
+_MOST_UNKNOWN = 0.4
 
 
 class NeuralReader:
@@ -26,6 +30,7 @@ class NeuralReader:
         "precision",
         "lexical_weight",
     )
+    answer_types: tuple[str, ...] = EXTRACTIVE
     requires = ("torch", "transformers", "accelerate", "safetensors")
     extra = "mrctools[train]"
     model: "Model"
@@ -55,6 +60,12 @@ class NeuralReader:
             chinese = 2 * sum(record.chinese for record in train) >= len(train)
             settings.encoder = settings.chinese_encoder if chinese else settings.english_encoder
         self.model = self.model_class()(settings.encoder, settings, self.build, seed=run.seed)
+        sample = [passage.text for record in train[:: len(train) // 50 + 1] for passage in record.passages]
+        if (share := self.model.tokenizer.unknown_share(sample)) > _MOST_UNKNOWN:
+            raise InputError(
+                f"{settings.encoder}: its vocabulary lacks {share:.0%} of the text's tokens. "
+                "Choose an --encoder for the data's language."
+            )
         self.model.fit(train, dev, run)
 
     def predict(self, records: list[Record]) -> list[Prediction]:

@@ -41,6 +41,10 @@ class Tokenizer:
         # Questions on one context come together.
         self.cut = lru_cache(maxsize=64)(self._cut)
 
+    def unknown_share(self, texts: list[str]) -> float:
+        ids = [token for text in texts for token in self.cut(text, False).ids.tolist()]
+        return ids.count(self.pretrained.unk_token_id) / max(len(ids), 1)
+
     def _find_respelling(self) -> dict[int, str]:
         """Stand-ins, a character for a character so that offsets hold, for what the vocabulary lacks.
 
