@@ -79,7 +79,7 @@ class Format(Struct, frozen=True, kw_only=True):
     rules: tuple[str, ...] = ()
     # Keys of `output.FEATURES` that it has no place for.
     lacks: frozenset[str] = frozenset()
-    # Its official prediction layout, a key of `predictions.LAYOUTS`.
+    # Its official prediction layout, a key of `submissions.LAYOUTS`.
     layout: str | None = None
     # How it spells the answers that are not text.
     spelling: Mapping[str, str] = {}

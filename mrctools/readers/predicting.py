@@ -11,7 +11,7 @@ from msgspec import Struct
 from mrctools import files
 from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Corpus, Data
-from mrctools.formats.predictions import prediction_format, write_predictions
+from mrctools.formats.submissions import prediction_format, write_predictions
 from mrctools.readers.contract import Reader, Watcher
 from mrctools.readers.manifest import MANIFEST, Manifest, models_in, read_manifest, seed_name, verify
 from mrctools.readers.registry import find_reader

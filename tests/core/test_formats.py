@@ -6,7 +6,7 @@ from openpyxl import Workbook
 
 import mrctools
 from mrctools import InputError, Prediction
-from mrctools.formats.predictions import write_predictions
+from mrctools.formats.submissions import write_predictions
 
 MILL = "Ida built the mill. It stands in Brill."
 SQUAD = {
