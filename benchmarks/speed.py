@@ -17,7 +17,7 @@ from statistics import median
 import click
 import inputs
 
-from mrctools.views.table import Cell, Figure, Table, render
+from mrctools.views.table import Cell, Figure, Table, render, show
 
 _TIMED_CALL = (
     "import mrctools, time; f = mrctools.{}; t = time.perf_counter(); f{}; print(time.perf_counter() - t)"
@@ -84,10 +84,10 @@ def measure(task: Task, work: Path, budget: float) -> list[Cell]:
     runs: list[list[tuple[float, int]]] = [[], []]
     calls = []
     started = time.monotonic()
-    while len(runs[0]) < 3 or time.monotonic() - started < budget:
+    while (spent := time.monotonic() - started) < budget or (len(runs[0]) < 3 and spent < 10 * budget):
         for times, command in zip(runs, filter(None, [ours, task.peer]), strict=False):
             times.append(run(command, work))
-        if task.call and len(calls) < 3:
+        if task.call and sum(calls) < 1 and len(calls) < 3:
             calls.append(
                 float(subprocess.check_output([sys.executable, "-c", _TIMED_CALL.format(*task.call)]))
             )
@@ -110,14 +110,16 @@ def measure(task: Task, work: Path, budget: float) -> list[Cell]:
 @click.argument("work", type=click.Path(path_type=Path))
 @click.option("--peer", "peers", multiple=True, metavar="RULES=COMMAND")
 @click.option("--only", default="", help="Time only the tasks whose name holds this.")
-@click.option("--seconds", default=4.0, help="Repeat each task this long, and at least three times.")
+@click.option(
+    "--seconds", default=4.0, help="Repeat each task this long; up to ten times as long for three runs."
+)
 def main(data: Path, work: Path, peers: tuple[str, ...], only: str, seconds: float) -> None:
     work.mkdir(exist_ok=True)
     rows = []
     for task in tasks(data, work, dict(peer.split("=", 1) for peer in peers)):
         if only in task.name:
-            click.echo(task.name, err=True)
             rows.append(measure(task, work, seconds))
+            click.echo(" | ".join(map(show, rows[-1])), err=True)
     header = ["Work", "Command, s", "Function, s", "Peer, s", "Ratio", "Peak, MB", "Peer's peak, MB"]
     click.echo(render([Table("", header, rows)], "markdown"))
 
