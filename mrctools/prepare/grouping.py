@@ -16,10 +16,9 @@ class Grouping:
         self._groups: set[str] = set()
         self._texts: dict[str, str] = {}
 
-    def add(self, record: Record, keys: Iterable[str] = (), hashed: bool = False) -> None:
-        """`hashed` says that the record's group is known to be the hash of its text."""
+    def add(self, record: Record, keys: Iterable[str] = ()) -> None:
         self._groups.add(record.group)
-        content = record.group if hashed else context_hash(passage.text for passage in record.passages)
+        content = context_hash(passage.text for passage in record.passages)
         if content and content != record.group:
             self._unions.join(record.group, content)
         # Questions that share only some of their passages are not twins.

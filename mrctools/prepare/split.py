@@ -153,11 +153,10 @@ def split(
 def _read(corpus: Corpus, fields: list[str], spool: _Spool, grouping: Grouping) -> list[Kind]:
     kinds = []
     seen: set[str] = set()
-    hashed = MRC not in corpus.formats
     for record in corpus.records():
         values = _fields_of(record) if fields else {}
         seen.update(values)
-        grouping.add(record, [f"{field}\0{values[field]}" for field in fields if field in values], hashed)
+        grouping.add(record, [f"{field}\0{values[field]}" for field in fields if field in values])
         spool.add(record)
         kinds.append(kind_of(record))
     for field in set(fields) - seen:

@@ -164,3 +164,10 @@ def test_groups_survive_extraction_into_any_format(tmp_path, to, name):
 def test_a_users_own_file_is_not_overwritten(cli, save):
     save("own/train.jsonl", [{"mine": 1}])
     assert "would be lost" in cli("split", EXAMPLES / "cjrc.json", "-o", "own", code=2).stderr
+
+
+def test_a_kept_group_does_not_hide_a_shared_text():
+    kept = [listed(n, "yes", sentences=[judgment(n)], mrctools_group="kept") for n in range(2)]
+    others = [listed(f"own{n}", "yes", sentences=[judgment(n)]) for n in range(1, 5)]
+    groups = {r.id: r.group for part in mrctools.split(kept + others).parts.values() for r in part.records}
+    assert groups["0"] == groups["1"] == groups["own1"]
