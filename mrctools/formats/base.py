@@ -45,6 +45,11 @@ class Question(Struct, gc=False):
     by_index: bool = False
     source_id: str | None = None
 
+    @property
+    def reference(self) -> str:
+        """The main reference's text; empty if it is not labelled."""
+        return self.references[self.main] if self.references else ""
+
 
 class Target(Struct):
     """Where a format writes, and its count of what did not fit."""

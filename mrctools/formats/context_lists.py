@@ -118,9 +118,9 @@ def _skim(name: str, source: Source, derived: bool) -> list[Question]:
                 values,
                 tuple([p for p in zip(_SLICES, values, strict=True) if p[1] and type(p[1]) is str]),
             )
-        id, answer = item.id if item.official_id is None else item.official_id, item.answer
+        answer = item.answer
         question = Question(
-            "" if id is None else str(id),
+            base.id_text(item.given_id),
             name,
             name,
             item.mrctools_group or item.checksum,

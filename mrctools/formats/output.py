@@ -88,8 +88,7 @@ def write_records(records: Iterable[Record], file: IO[bytes], name: str, format:
     if format.rules and (len(rules) > 1 or not rules.keys() <= set(format.rules)):
         warnings.append(
             f"The rules change from {' and '.join(rules)} to those of {format.name}, so scores against "
-            f"{name} "
-            "differ. Score against the original to keep them."
+            f"{name} differ. Score against the original to keep them."
         )
     return Delivery(rules.total(), warnings, [])
 

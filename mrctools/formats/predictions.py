@@ -252,9 +252,7 @@ def _read_records(source: Source) -> Predicted:
         if question.id in answers:
             raise _twice(source, question.id)
         if question.references:
-            answers[question.id] = (
-                "" if question.type == "unanswerable" else question.references[question.main]
-            )
+            answers[question.id] = "" if question.type == "unanswerable" else question.reference
         if question.facts is not None:
             evidence[question.id] = question.facts
     return _nonempty(source, Predicted(source.name, "records", answers, evidence or None))

@@ -1,9 +1,11 @@
 """The dev questions as the judge of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
 from mrctools.prepare.grouping import Grouping
-from mrctools.readers.contract import Metrics
+from mrctools.readers.contract import Metrics, Run, Watcher
 from mrctools.schema import ANNOTATED, Prediction, Record
 from mrctools.scoring.gold import load_gold
 from mrctools.scoring.score import score
@@ -21,6 +23,24 @@ class Judge:
 
     def score(self, predictions: list[Prediction]) -> Metrics:
         return dict(score(predictions, self._gold).metrics)
+
+    def run(
+        self,
+        seed: int,
+        scratch: Path,
+        shared: Path,
+        watcher: Watcher,
+        log: Callable[[dict[str, Any]], None] = lambda entry: None,
+    ) -> Run:
+        return Run(
+            seed=seed,
+            scratch=scratch,
+            shared=shared,
+            score=self.score,
+            objective=self.objective,
+            log=log,
+            watcher=watcher,
+        )
 
 
 def seen_in(dev: Sequence[Record], train: Sequence[Record]) -> list[bool]:

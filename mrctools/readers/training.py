@@ -114,14 +114,8 @@ def train(
                 watcher.say(
                     f"Training {reader}{f' with the {preset} preset' if preset else ''}, seed {number}."
                 )
-                run = Run(
-                    seed=number,
-                    scratch=workshop.scratch(number),
-                    shared=workshop.shared,
-                    score=judge.score,
-                    objective=judge.objective,
-                    log=_logger(folder / LOG),
-                    watcher=watcher,
+                run = judge.run(
+                    number, workshop.scratch(number), workshop.shared, watcher, _logger(folder / LOG)
                 )
                 _train_one(kind, replace(first, seed=number), lessons, judge, run, folder)
             if leads():

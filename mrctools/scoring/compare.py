@@ -99,7 +99,7 @@ class Comparison:
                 changes.append(
                     Change(
                         question.id,
-                        (question.references or [""])[question.main],
+                        question.reference,
                         a,
                         b,
                         100 * (after - before),

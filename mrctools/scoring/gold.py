@@ -78,11 +78,7 @@ class Gold:
             )
         for question in questions:
             if question.rules != rules.name:
-                blank = (
-                    question.references[question.main]
-                    if question.references and question.type == "unanswerable"
-                    else ""
-                )
+                blank = question.reference if question.type == "unanswerable" else ""
                 question.references = [
                     rules.no_answer if text == blank else text for text in question.references or ()
                 ]

@@ -196,5 +196,5 @@ def mark_annotators(gold: Gold) -> Run:
             )
         rows.append({metric: sum(values) / len(texts) for metric, values in columns.items()})
     metrics = {metric: None for row in rows for metric in row}
-    answers: list[str | None] = [(q.references or [""])[q.main] for q in gold.questions]
+    answers: list[str | None] = [q.reference for q in gold.questions]
     return Run("annotators", answers, None, {metric: [row.get(metric) for row in rows] for metric in metrics})

@@ -164,7 +164,7 @@ def _spans_found(run: Run, gold: Gold) -> list[bool]:
                 with gold.corpus.sources[0].decoding():
                     context = "".join(_texts(msgspec.json.decode(context))) if len(context) else ""
             context = _squeezed(context)
-            if _squeezed(question.references[question.main]) in context:
+            if _squeezed(question.reference) in context:
                 found.append(_squeezed(answer) in context)
     return found
 

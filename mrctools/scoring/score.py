@@ -110,7 +110,7 @@ class Score(Summary):
                     "dataset": question.dataset,
                     "answer_type": question.type,
                     "predicted_type": None if answer is None else type_of(answer, question),
-                    "reference": (question.references or [""])[question.main],
+                    "reference": question.reference,
                     "prediction": answer,
                     "errors": " ".join(errors_of(run, position, question)),
                 }

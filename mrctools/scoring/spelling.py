@@ -25,9 +25,7 @@ def type_of(text: str, question: Question) -> str:
         word = plain
     kind = _WORDS.get(question.dataset, _SHARED).get(word)
     is_text = question.type not in ("yes", "no", "unanswerable")
-    if kind and not (
-        word and is_text and word in (question.references or [""])[question.main].lower().split()
-    ):
+    if kind and not (word and is_text and word in question.reference.lower().split()):
         return kind
     return question.type if is_text else "span"
 
@@ -37,7 +35,7 @@ def _respelled(text: str, question: Question) -> str:
     if kind not in ("yes", "no", "unanswerable"):
         return text
     if kind == question.type and question.references:
-        return question.references[question.main]
+        return question.reference
     return RULES[question.rules].no_answer if kind == "unanswerable" else kind
 
 

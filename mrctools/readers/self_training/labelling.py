@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from mrctools.errors import InputError, counted
 from mrctools.prepare.label import Method, by_question
-from mrctools.readers.contract import Run, Watcher
+from mrctools.readers.contract import Watcher
 from mrctools.readers.judging import Judge
 from mrctools.readers.registry import find_reader
 from mrctools.readers.settings import Changes, build_settings, from_changes, preset_of
@@ -65,15 +65,7 @@ def _taught(reader: Any, records: list[Record], seed: int, watcher: Watcher) -> 
         [replace(each, evidence=None, evidence_source=None) for each in lessons if each.group in held]
     )
     with tempfile.TemporaryDirectory() as scratch:
-        run = Run(
-            seed=seed,
-            scratch=Path(scratch),
-            shared=Path(scratch),
-            score=judge.score,
-            objective=judge.objective,
-            log=lambda entry: None,
-            watcher=watcher,
-        )
+        run = judge.run(seed, Path(scratch), Path(scratch), watcher)
         reader.fit([each for each in lessons if each.group not in held], judge.records, run)
         model = reader.model
         if model.frozen:
