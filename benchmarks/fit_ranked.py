@@ -14,8 +14,8 @@ import torch
 from torch import nn
 
 import mrctools
-from mrctools.prepare.links import pair_signals
-from mrctools.prepare.signals import signals
+from mrctools.prepare.ranking.passage_features import pair_signals
+from mrctools.prepare.ranking.sentence_features import signals
 
 CHINESE = ("cail2020/train.json", "cjrc/dev.json")
 ENGLISH = ("hotpotqa/distractor.json", "squad/dev_v1.json")
@@ -101,7 +101,7 @@ def plain(tensor):
     return tensor.detach().double().numpy().round(3)
 
 
-def main(folder, output=Path(mrctools.__file__).parent / "prepare" / "weights.json"):
+def main(folder, output=Path(mrctools.__file__).parent / "prepare" / "ranking" / "weights.json"):
     stored = {"pairs": fit_pairs(part(folder, PAIRS, "train")).tolist()}
     for language, names in (("chinese", CHINESE), ("english", ENGLISH)):
         layers = fit_sentences(sentence_examples(r for name in names for r in part(folder, name, "train")))

@@ -11,7 +11,7 @@ from fit_ranked import fit_sentences, part, sentence_examples
 from msgspec.structs import replace
 
 import mrctools
-from mrctools.prepare.relevance import weights
+from mrctools.prepare.ranking.relevance import weights
 from mrctools.spans import occurrences
 
 FOLDS = 5

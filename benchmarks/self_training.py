@@ -11,7 +11,7 @@ import time
 from statistics import fmean
 
 import mrctools
-from mrctools.prepare.relevance import relevance
+from mrctools.prepare.ranking.relevance import relevance
 from mrctools.readers.self_training.labelling import self_training
 from mrctools.text.overlap import presence, searchable, terms
 from mrctools.views.readers import watching

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mrctools.prepare.convert import convert as convert
     from mrctools.prepare.extract import extract as extract
     from mrctools.prepare.label import label as label
-    from mrctools.prepare.split import split as split
+    from mrctools.prepare.split.run import split as split
     from mrctools.prepare.stats import stats as stats
     from mrctools.readers.predicting import predict as predict
     from mrctools.readers.registry import list_readers as list_readers
@@ -45,7 +45,7 @@ _EXPORTS = {
     "prepare.convert": ["convert"],
     "prepare.extract": ["extract"],
     "prepare.label": ["label"],
-    "prepare.split": ["split"],
+    "prepare.split.run": ["split"],
     "prepare.stats": ["stats"],
     "readers.predicting": ["predict"],
     "readers.registry": ["list_readers"],

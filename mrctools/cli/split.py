@@ -31,7 +31,7 @@ def command(inputs: tuple[str, ...], output: str, as_json: bool, style: str, **s
       mrctools split train.json -o splits/
       mrctools split cases.csv --ratio 8:1:1 --group-by court -o splits/
     """
-    from mrctools.prepare.split import split
+    from mrctools.prepare.split.run import split
     from mrctools.views.data import split_tables
     from mrctools.views.progress import progress_bar
 

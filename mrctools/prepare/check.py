@@ -11,7 +11,7 @@ from mrctools.formats.corpus import Corpus, Data, inputs_of
 from mrctools.formats.findings import FINDINGS
 from mrctools.formats.mrc import MRC
 from mrctools.formats.source import Progress
-from mrctools.prepare.grouping import Grouping
+from mrctools.prepare.split.grouping import Grouping
 from mrctools.schema import ANNOTATED, Record, group_of
 from mrctools.spans import facts_of
 

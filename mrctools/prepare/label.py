@@ -40,7 +40,7 @@ def by_offset(records: Iterable[Record]) -> Iterator[Record]:
 
 def by_question(records: Iterable[Record]) -> Iterator[Record]:
     """The same, once each span has moved to the mention that suits the question."""
-    from mrctools.prepare.mentions import at_best_mentions
+    from mrctools.prepare.ranking.mentions import at_best_mentions
 
     return (_derived(record, QUESTION, lambda r: at_best_mentions(_unplaced(r))) for record in records)
 

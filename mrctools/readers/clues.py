@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mrctools.prepare.signals import signals
+from mrctools.prepare.ranking.sentence_features import signals
 from mrctools.readers.decoding import Array
 from mrctools.readers.offsets import word_offsets
 from mrctools.schema import Record

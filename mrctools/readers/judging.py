@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from mrctools.prepare.grouping import Grouping
+from mrctools.prepare.split.grouping import Grouping
 from mrctools.readers.contract import Metrics, Run, Watcher
 from mrctools.schema import ANNOTATED, Prediction, Record
 from mrctools.scoring.gold import load_gold

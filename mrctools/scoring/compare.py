@@ -9,10 +9,10 @@ import msgspec
 from msgspec import Struct
 
 from mrctools.formats.corpus import Data
+from mrctools.scoring.alignment import Reading, collector_paused
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.intervals import Bounds, level_of, paired_test
-from mrctools.scoring.marking import Run
-from mrctools.scoring.matching import Reading, collector_paused
+from mrctools.scoring.per_question import Run
 from mrctools.scoring.score import Score, flags_of
 from mrctools.scoring.summary import Summary
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from mrctools.errors import InputError, suggest
 from mrctools.files import Path, read_text
-from mrctools.scoring.marking import LOWER_IS_BETTER
+from mrctools.scoring.per_question import LOWER_IS_BETTER
 
 # `{"f1": 70}`, or texts such as `f1=70`.
 Limits = Mapping[str, float] | Iterable[str]

@@ -8,13 +8,13 @@ from msgspec import Struct
 from mrctools.errors import InputError, counted, suggest
 from mrctools.files import Path
 from mrctools.formats.corpus import Data
+from mrctools.scoring.alignment import Reading, collector_paused
 from mrctools.scoring.baseline import Saved, read_saved, require_comparable
 from mrctools.scoring.compare import Change, Comparison, difference_of
 from mrctools.scoring.conditions import Condition, Limits, Settings, conditions_of, read_settings
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.intervals import Bounds, level_of
-from mrctools.scoring.marking import LOWER_IS_BETTER
-from mrctools.scoring.matching import Reading, collector_paused
+from mrctools.scoring.per_question import LOWER_IS_BETTER
 from mrctools.scoring.rules import EVIDENCE, JOINT
 from mrctools.scoring.score import Score, flags_of
 from mrctools.scoring.summary import Summary

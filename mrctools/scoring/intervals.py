@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from mrctools.errors import InputError
-from mrctools.scoring.student import critical_value, p_value
+from mrctools.scoring.t_distribution import critical_value, p_value
 
 # With fewer groups' worth of successes, or of failures, the t interval alone covers too seldom.
 _ENOUGH_GROUPS = 10

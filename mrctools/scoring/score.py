@@ -7,11 +7,11 @@ from typing import Any
 from mrctools import __version__
 from mrctools.errors import InputError
 from mrctools.formats.corpus import Data
+from mrctools.scoring.alignment import Reading, collector_paused
+from mrctools.scoring.error_kinds import errors_of, has_wrong_number
 from mrctools.scoring.gold import Gold, as_gold
 from mrctools.scoring.intervals import level_of
-from mrctools.scoring.marking import Run, mark, mark_annotators
-from mrctools.scoring.matching import Reading, collector_paused
-from mrctools.scoring.mistakes import errors_of, has_wrong_number
+from mrctools.scoring.per_question import Run, mark, mark_annotators
 from mrctools.scoring.rules import EVIDENCE
 from mrctools.scoring.spelling import type_of
 from mrctools.scoring.summary import Summary

@@ -6,7 +6,7 @@ from math import fsum, sqrt
 from typing import Any
 
 from mrctools.scoring.intervals import Bounds, Interval, across_questions, across_seeds, variance_of
-from mrctools.scoring.marking import Run
+from mrctools.scoring.per_question import Run
 from mrctools.scoring.rules import ANSWER, EVIDENCE, JOINT
 from mrctools.scoring.subset import Subset
 

@@ -8,7 +8,7 @@ from mrctools.prepare.convert import Conversion, MakeUp
 from mrctools.views.table import Cell, Figure, Table
 
 if TYPE_CHECKING:
-    from mrctools.prepare.split import Split
+    from mrctools.prepare.split.run import Split
 
 _SECTIONS = {"datasets": "data set", "domains": "domain", "answer_types": "answer", "evidence": "evidence"}
 

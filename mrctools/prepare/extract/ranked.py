@@ -3,7 +3,7 @@
 import numpy as np
 
 from mrctools.prepare.extract.extractor import Extractor, Preference, best_first
-from mrctools.prepare.relevance import passage_relevance, relevance
+from mrctools.prepare.ranking.relevance import passage_relevance, relevance
 from mrctools.schema import Passage, Record
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from mrctools.prepare.relevance import relevance
+from mrctools.prepare.ranking.relevance import relevance
 from mrctools.readers.decoding import Array
 from mrctools.readers.neural.windows import Window, Windower
 from mrctools.schema import Record

@@ -5,7 +5,7 @@ from typing import Any
 
 from mrctools.formats.context_lists import resolve
 from mrctools.schema import Fact, Record
-from mrctools.scoring.mistakes import KINDS, errors_of
+from mrctools.scoring.error_kinds import KINDS, errors_of
 from mrctools.scoring.score import Score
 from mrctools.scoring.spelling import type_of
 from mrctools.scoring.summary import Summary

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import mrctools
 from mrctools import InputError
-from mrctools.prepare.twins import Unions, twin_pairs
+from mrctools.prepare.split.near_duplicates import Unions, twin_pairs
 
 
 def judgment(seed, length=400):
@@ -50,7 +50,7 @@ def test_a_split_is_a_partition_with_no_shared_context(contexts, ratio):
 )
 @pytest.mark.parametrize("patience", [0, 6])
 def test_twins_are_exactly_those_of_comparing_every_pair(monkeypatch, patience, edits):
-    monkeypatch.setattr("mrctools.prepare.twins._PATIENCE", patience)
+    monkeypatch.setattr("mrctools.prepare.split.near_duplicates._PATIENCE", patience)
     texts = [
         "".join("某" if i in changed else c for i, c in enumerate(judgment(base, 160)))[: 160 - cut]
         for base, cut, changed in edits

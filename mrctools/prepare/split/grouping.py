@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mrctools.prepare.twins import Unions, twin_pairs
+from mrctools.prepare.split.near_duplicates import Unions, twin_pairs
 from mrctools.schema import Record, context_hash
 
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("。"): ord(".")}

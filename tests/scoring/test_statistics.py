@@ -8,7 +8,7 @@ from scipy import stats
 
 import mrctools
 from mrctools.scoring.intervals import Clusters, across_questions, across_seeds, paired_test
-from mrctools.scoring.student import critical_value, p_value
+from mrctools.scoring.t_distribution import critical_value, p_value
 
 
 @pytest.mark.parametrize("freedom", [1, 1.3, 2, 4, 14, 99.5, 998, 90_000, 2_000_000])

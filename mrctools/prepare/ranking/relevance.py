@@ -10,8 +10,8 @@ from importlib.resources import files
 import msgspec
 import numpy as np
 
-from mrctools.prepare.links import pair_signals
-from mrctools.prepare.signals import signals
+from mrctools.prepare.ranking.passage_features import pair_signals
+from mrctools.prepare.ranking.sentence_features import signals
 from mrctools.schema import Passage
 from mrctools.text.overlap import Floats
 
@@ -36,7 +36,7 @@ class Weights:
 
 @cache
 def weights() -> Weights:
-    return Weights((files("mrctools.prepare") / "weights.json").read_bytes())
+    return Weights((files("mrctools.prepare.ranking") / "weights.json").read_bytes())
 
 
 def relevance(question: str, sentences: Sequence[str], chinese: bool) -> Floats:

@@ -22,8 +22,8 @@ from mrctools.formats.mrc import MRC
 from mrctools.formats.output import output_format, write_records
 from mrctools.formats.source import Progress
 from mrctools.prepare.convert import Kind, MakeUp, kind_of
-from mrctools.prepare.dealing import deal, weights_of
-from mrctools.prepare.grouping import Grouping
+from mrctools.prepare.split.grouping import Grouping
+from mrctools.prepare.split.stratify import deal, weights_of
 from mrctools.schema import Record
 
 MANIFEST = "manifest.json"

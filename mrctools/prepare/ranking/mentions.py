@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from mrctools.prepare.relevance import passage_relevance, relevance
+from mrctools.prepare.ranking.relevance import passage_relevance, relevance
 from mrctools.schema import Answer, Record, Span
 from mrctools.spans import occurrences, on_edge, sentence_ends, touched
 from mrctools.text.overlap import Floats

@@ -1,7 +1,7 @@
 """What kind of mistake a prediction is."""
 
 from mrctools.formats.base import Question
-from mrctools.scoring.marking import Run
+from mrctools.scoring.per_question import Run
 from mrctools.scoring.spelling import type_of
 from mrctools.text.numbers import has_number
 

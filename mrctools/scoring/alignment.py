@@ -14,7 +14,7 @@ from mrctools.formats.corpus import Data, inputs_of
 from mrctools.formats.predictions import Predicted, read_predictions
 from mrctools.scoring.cleaning import clean_answer, cleaned
 from mrctools.scoring.gold import Gold, as_gold
-from mrctools.scoring.marking import Run, mark
+from mrctools.scoring.per_question import Run, mark
 from mrctools.scoring.spelling import type_of
 
 _SAMPLE = 40
