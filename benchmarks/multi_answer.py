@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import mrctools
-from mrctools.views.readers import watching
+from mrctools.views.progress import progress_bar
 
 SYSTEMS = {"single": {"loss": "single", "risk_epochs": 0}, "wavg-risk": {"loss": "wavg"}}
 SHARED = {"max_answer": 80}
@@ -28,12 +28,12 @@ def main():
             model, file = given.folder / f"{name}-{seed}", given.folder / f"{name}-{seed}.json"
             if not model.exists():
                 started = time.process_time()
-                with watching(name) as watcher:
+                with progress_bar(name) as progress:
                     options = {
                         "preset": "cpu",
                         "settings": SHARED | settings,
                         "seed": seed,
-                        "watcher": watcher,
+                        "progress": progress,
                     }
                     mrctools.train(train, dev, model, reader="multi-answer", resume=True, **options)
                 print(f"{model.name}: trained in {time.process_time() - started:.0f} CPU seconds", flush=True)

@@ -14,7 +14,7 @@ import mrctools
 from mrctools.prepare.ranking.relevance import relevance
 from mrctools.readers.self_training.labelling import self_training
 from mrctools.text.overlap import presence, searchable, terms
-from mrctools.views.readers import watching
+from mrctools.views.progress import progress_bar
 
 BANDS = [(0, 0.4), (0.4, 0.6), (0.6, 0.8), (0.8, 1.01)]
 
@@ -45,8 +45,8 @@ def main():
         for name, part in mrctools.split(given.data).parts.items()
     }
     started = time.process_time()
-    with watching("Labelling") as watcher:
-        method = self_training(preset="cpu", settings=given.set, watcher=watcher)
+    with progress_bar("Labelling") as progress:
+        method = self_training(preset="cpu", settings=given.set, progress=progress)
         records = [record for part in parts.values() for record in part]
         labelled = {
             each.id: each for each in mrctools.label(records, method=method, replace_annotated=True).records

@@ -18,7 +18,7 @@ import mrctools
 from mrctools.prepare.extract.extractor import best_first
 from mrctools.prepare.extract.tfidf import cosines, vectors
 from mrctools.readers.predicting import answer, load_reader
-from mrctools.views.readers import watching
+from mrctools.views.progress import progress_bar
 
 QUESTIONS = {"train": 2000, "dev": 80, "test": 200}
 PARAGRAPHS = {"train": 2, "dev": 6}
@@ -111,8 +111,8 @@ def main():
     for name in [given.only_train] if given.only_train else OWN:
         if not (given.folder / name).exists():
             started = time.process_time()
-            with watching(name) as watcher:
-                options = {"preset": "gpu", "settings": SHARED | OWN[name], "watcher": watcher}
+            with progress_bar(name) as progress:
+                options = {"preset": "gpu", "settings": SHARED | OWN[name], "progress": progress}
                 mrctools.train(train, dev, given.folder / name, reader=name, resume=True, **options)
             print(f"{name}: trained in {time.process_time() - started:.0f} CPU seconds", flush=True)
     if not given.only_train:

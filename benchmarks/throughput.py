@@ -16,7 +16,8 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 import mrctools
-from mrctools.readers.contract import Run, Watcher
+from mrctools.progress import Progress
+from mrctools.readers.contract import Run
 from mrctools.readers.neural.encoder import load_pretrained
 from mrctools.readers.neural.loop import Loop
 from mrctools.readers.neural.model import Model
@@ -65,7 +66,7 @@ class Ours:
         self.settings = kind.Settings(layers=layers, batch_size=BATCH, windows=False, **changes)
         self.model = Model(encoder, self.settings, kind(self.settings).build, seed=0)
         unused = {"scratch": Path(), "shared": Path(), "score": None, "objective": "", "log": None}
-        self.loop = Loop(self.model.network, self.settings, Run(seed=0, watcher=Watcher(), **unused))
+        self.loop = Loop(self.model.network, self.settings, Run(seed=0, watcher=Progress(), **unused))
         self.predict = self.model.predict
 
     def train(self, records):

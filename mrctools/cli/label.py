@@ -65,9 +65,9 @@ def command(
             result = label(inputs, method=ruled, progress=progress, **arguments)
     else:
         from mrctools.readers.self_training.labelling import self_training
-        from mrctools.views.readers import watching
+        from mrctools.views.progress import progress_bar
 
-        with watching("Training") as watcher:
-            taught = self_training(preset=preset, settings=settings, seed=seed or 0, watcher=watcher)
+        with progress_bar("Training") as progress:
+            taught = self_training(preset=preset, settings=settings, seed=seed or 0, progress=progress)
             result = label(inputs, method=taught, **arguments)
     options.report(result, lambda: tables(result), as_json, style)

@@ -33,8 +33,9 @@ def command(as_json: bool, style: str, **arguments: Any) -> None:
       mrctools predict model/ test.json -o result.json --to cail2020
     """
     from mrctools.readers.predicting import predict
-    from mrctools.views.readers import predicted_table, watching
+    from mrctools.views.progress import progress_bar
+    from mrctools.views.readers import predicted_table
 
-    with watching("Predicting") as watcher:
-        predicted = predict(**arguments, watcher=watcher)
+    with progress_bar("Predicting") as progress:
+        predicted = predict(**arguments, progress=progress)
     options.report(predicted, lambda: [predicted_table(predicted)], as_json, style)

@@ -51,12 +51,13 @@ def command(
     from mrctools.readers.registry import find_reader
     from mrctools.readers.settings import defaults
     from mrctools.readers.training import leads, train
-    from mrctools.views.readers import trained_table, watching
+    from mrctools.views.progress import progress_bar
+    from mrctools.views.readers import trained_table
 
     if encoder and "encoder" not in defaults(find_reader(arguments["reader"])):
         raise InputError(f"The reader {arguments['reader']} has no encoder. Leave out --encoder.")
     changes = [*settings, f"encoder={encoder}"] if encoder else settings
-    with watching("Training", shown=leads()) as watcher:
-        trained = train(**arguments, settings=changes, watcher=watcher)
+    with progress_bar("Training") as progress:
+        trained = train(**arguments, settings=changes, progress=progress)
     if leads():
         options.report(trained, lambda: [trained_table(trained)], as_json, style)

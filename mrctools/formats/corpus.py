@@ -15,8 +15,9 @@ from mrctools.files import Path
 from mrctools.formats import format_of
 from mrctools.formats.base import Format, Question, question_of
 from mrctools.formats.findings import FINDINGS
-from mrctools.formats.source import Progress, Source
+from mrctools.formats.source import Source
 from mrctools.formats.table import is_header
+from mrctools.progress import Progress
 from mrctools.schema import Record, group_of
 
 # A path; or in memory, records, a source format's JSON value, a Dataset or a DataFrame; or a list of these.

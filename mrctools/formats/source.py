@@ -15,12 +15,12 @@ from msgspec import Raw
 
 from mrctools.errors import InputError
 from mrctools.files import Buffer, as_utf8, not_utf8, read_bytes
+from mrctools.progress import Progress
 
 if TYPE_CHECKING:
     from mrctools.sheets import Sheet
 
 T = TypeVar("T")
-Progress = Callable[[int, int], None]
 
 MAX_RECORD = 2**26
 _CHUNK = 2**23
@@ -244,7 +244,7 @@ class Source:
 
     def _advance(self, done: int, total: int) -> None:
         if self.progress:
-            self.progress(done, total)
+            self.progress.advance(done, total)
 
     def _release(self) -> None:
         """Pages already read need not count against the process; they come back if touched."""

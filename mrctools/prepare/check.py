@@ -10,8 +10,8 @@ from msgspec import Struct
 from mrctools.formats.corpus import Corpus, Data, inputs_of
 from mrctools.formats.findings import FINDINGS
 from mrctools.formats.mrc import MRC
-from mrctools.formats.source import Progress
 from mrctools.prepare.split.grouping import Grouping
+from mrctools.progress import Progress
 from mrctools.schema import ANNOTATED, Record, group_of
 from mrctools.spans import facts_of
 

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from mrctools.files import Path
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.output import deliver, output_format
-from mrctools.formats.source import Progress
+from mrctools.progress import Progress
 from mrctools.schema import ANNOTATED, Record
 
 # A question's data set, domain, answer type and source of evidence.

@@ -11,7 +11,7 @@ from mrctools.errors import InputError, choose, counted
 from mrctools.files import Path
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.output import deliver
-from mrctools.formats.source import Progress
+from mrctools.progress import Progress
 from mrctools.schema import ANNOTATED, OFFSET, Answer, Record, Span
 from mrctools.spans import derive_evidence
 

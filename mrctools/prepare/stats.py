@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from mrctools.formats.corpus import Corpus, Data, inputs_of
-from mrctools.formats.source import Progress
 from mrctools.prepare.batches import in_batches
 from mrctools.prepare.convert import MakeUp, kind_of
+from mrctools.progress import Progress
 from mrctools.schema import Record, context_hash
 from mrctools.text.words import words
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mrctools.readers.contract import Metrics, Reader, Watcher
+from mrctools.progress import Progress
+from mrctools.readers.contract import Metrics, Reader
 from mrctools.readers.invented import loans
 from mrctools.readers.judging import Judge
 from mrctools.readers.predicting import answer
@@ -64,7 +65,7 @@ def _fitted(kind: type[Reader], values: dict[str, object], train: list[Record], 
     reader = kind(build_settings(kind, values))
     given = deepcopy((train, judge.records))
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as shared:
-        run = judge.run(0, Path(scratch), Path(shared), Watcher())
+        run = judge.run(0, Path(scratch), Path(shared), Progress())
         reader.fit(*given, run)
     _require(given == (train, judge.records), "`fit` must not change the records: the next seed needs them.")
     return reader

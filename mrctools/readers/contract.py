@@ -5,19 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from mrctools.progress import Progress
 from mrctools.schema import Prediction, Record
 
 Metrics = dict[str, float | None]
-
-
-class Watcher:
-    """Hears how a run is going. This one ignores it all; the command line's draws it."""
-
-    def say(self, message: str) -> None:
-        """A line for the person who waits."""
-
-    def advance(self, done: int, total: int, loss: float | None = None) -> None:
-        """`done` of `total` steps are behind us."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +26,7 @@ class Run:
     objective: str
     # Adds a line to the metrics log.
     log: Callable[[dict[str, Any]], None]
-    watcher: Watcher
+    watcher: Progress
 
 
 class Reader(Protocol):

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from mrctools.prepare.split.grouping import Grouping
-from mrctools.readers.contract import Metrics, Run, Watcher
+from mrctools.progress import Progress
+from mrctools.readers.contract import Metrics, Run
 from mrctools.schema import ANNOTATED, Prediction, Record
 from mrctools.scoring.gold import load_gold
 from mrctools.scoring.score import score
@@ -29,7 +30,7 @@ class Judge:
         seed: int,
         scratch: Path,
         shared: Path,
-        watcher: Watcher,
+        progress: Progress,
         log: Callable[[dict[str, Any]], None] = lambda entry: None,
     ) -> Run:
         return Run(
@@ -39,7 +40,7 @@ class Judge:
             score=self.score,
             objective=self.objective,
             log=log,
-            watcher=watcher,
+            watcher=progress,
         )
 
 

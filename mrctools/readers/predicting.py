@@ -12,7 +12,8 @@ from mrctools import files
 from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.submissions import prediction_format, write_predictions
-from mrctools.readers.contract import Reader, Watcher
+from mrctools.progress import Progress
+from mrctools.readers.contract import Reader
 from mrctools.readers.manifest import MANIFEST, Manifest, models_in, read_manifest, seed_name, verify
 from mrctools.readers.registry import find_reader
 from mrctools.readers.settings import Changes, build_settings, checked, from_changes
@@ -55,7 +56,7 @@ def predict(
     settings: Changes = (),
     format: str | None = None,
     encoding: str | None = None,
-    watcher: Watcher | None = None,
+    progress: Progress | None = None,
 ) -> Predicted:
     """Answer every question. With several seeds, `pred.json` becomes `pred.seed-0.json` and so on."""
     prediction_format(to)
@@ -87,7 +88,7 @@ def predict(
         Output(
             str(each),
             None if path is None else str(path),
-            answer(load_reader(each, settings), records, watcher),
+            answer(load_reader(each, settings), records, progress),
         )
         for each, path in zip(models, paths, strict=True)
     ]
@@ -140,7 +141,7 @@ def load_reader(folder: Path, changes: Changes = ()) -> Reader:
     return reader
 
 
-def answer(reader: Reader, records: Sequence[Record], watcher: Watcher | None = None) -> list[Prediction]:
+def answer(reader: Reader, records: Sequence[Record], progress: Progress | None = None) -> list[Prediction]:
     """The reader sees no labels, and must give each question exactly one prediction."""
     predictions: list[Prediction] = []
     for start in range(0, len(records), _AT_ONCE):
@@ -158,6 +159,6 @@ def answer(reader: Reader, records: Sequence[Record], watcher: Watcher | None = 
                 f"{fault}: its {len(given):,} ids are not the {len(ids):,} asked. Tell its author."
             )
         predictions += given
-        if watcher:
-            watcher.advance(len(predictions), len(records))
+        if progress:
+            progress.advance(len(predictions), len(records))
     return predictions

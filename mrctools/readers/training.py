@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from mrctools import files
 from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Corpus, Data
-from mrctools.readers.contract import Reader, Run, Watcher
+from mrctools.progress import Progress
+from mrctools.readers.contract import Reader, Run
 from mrctools.readers.judging import Judge, seen_in
 from mrctools.readers.manifest import LOG, MANIFEST, Manifest, Source, hashes_of, read_manifest, seed_name
 from mrctools.readers.predicting import answer
@@ -62,7 +63,7 @@ def train(
     allow_overlap: bool = False,
     format: str | None = None,
     encoding: str | None = None,
-    watcher: Watcher | None = None,
+    progress: Progress | None = None,
 ) -> Trained:
     """Train a reader into the folder `output`, or with several `seeds` into `output/seed-N`."""
     started = time.monotonic()
@@ -70,7 +71,7 @@ def train(
         raise InputError(f"--seeds must be at least 1, and every seed between 0 and {MAX_SEED - 1:,}.")
     if resume and overwrite:
         raise InputError("--resume goes on with a run and --overwrite starts it again. Choose one.")
-    watcher = watcher if watcher and leads() else Watcher()
+    progress = progress if progress and leads() else Progress()
     kind = find_reader(reader)
     chosen = (from_toml(kind, config) if config else {}) | from_changes(kind, settings)
     corpora = [Corpus(each, format=format, encoding=encoding) for each in (data, dev)]
@@ -79,7 +80,7 @@ def train(
         inputs = [*corpora[0].paths, *corpora[1].paths, config, chosen.get("encoder")]
         workshop.check(inputs, resume=resume, overwrite=overwrite)
         if resume and not workshop.root.exists():
-            watcher.say(f"There is no run to resume in {workshop.root.name}, so this one starts afresh.")
+            progress.say(f"There is no run to resume in {workshop.root.name}, so this one starts afresh.")
     warnings: list[str] = []
     lessons, tests = (_labelled(corpus, warnings) for corpus in corpora)
     for corpus, records in zip(corpora, (lessons, tests), strict=True):
@@ -111,11 +112,11 @@ def train(
             name = seed_name(number) if seeds > 1 else ""
             folder = workshop.product / name
             if not (resume and (folder / MANIFEST).exists()):
-                watcher.say(
+                progress.say(
                     f"Training {reader}{f' with the {preset} preset' if preset else ''}, seed {number}."
                 )
                 run = judge.run(
-                    number, workshop.scratch(number), workshop.shared, watcher, _logger(folder / LOG)
+                    number, workshop.scratch(number), workshop.shared, progress, _logger(folder / LOG)
                 )
                 _train_one(kind, replace(first, seed=number), lessons, judge, run, folder)
             if leads():

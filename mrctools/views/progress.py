@@ -1,31 +1,73 @@
-"""A progress bar for long work, on a terminal only."""
+"""Progress on standard error: its lines always, and a bar on a terminal."""
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
+import click
+
+from mrctools.progress import Progress
+from mrctools.views.table import printable
+
+if TYPE_CHECKING:
+    import rich.progress
+
+# Quick work never shows the bar, nor imports it.
 _PATIENCE_SECONDS = 0.7
 
 
+class _Display(Progress):
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.due = time.monotonic() + _PATIENCE_SECONDS if sys.stderr.isatty() else float("inf")
+        self.bar: rich.progress.Progress | None = None
+        self.loss: float | None = None
+
+    def say(self, message: str) -> None:
+        if self.bar is None:
+            click.echo(printable(message), err=True)
+        else:
+            self.bar.console.out(printable(message), highlight=False)
+
+    def advance(self, done: int, total: int, loss: float | None = None) -> None:
+        if self.bar is None:
+            if time.monotonic() < self.due:
+                return
+            self.bar = _started_bar(self.title)
+        [task] = self.bar.tasks
+        if task.total != total or done < task.completed:
+            # A new phase or seed, or a resumed run: the steps before this one say nothing about the speed.
+            self.bar.reset(task.id, total=total, completed=done, loss="")
+            self.loss = None
+        if loss is not None:
+            self.loss = loss if self.loss is None else 0.95 * self.loss + 0.05 * loss
+        self.bar.update(task.id, completed=done, loss="" if self.loss is None else f"loss {self.loss:.3f}")
+
+
+def _started_bar(title: str) -> "rich.progress.Progress":
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        *(progress.TextColumn(title, markup=False), progress.BarColumn(), progress.TaskProgressColumn()),
+        *(progress.TextColumn("{task.fields[loss]}"), progress.TimeRemainingColumn()),
+        console=Console(stderr=True),
+        transient=True,
+        speed_estimate_period=600,
+        refresh_per_second=4,
+    )
+    bar.add_task(title, total=None, loss="")
+    bar.start()
+    return bar
+
+
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function to call with (done, total). Quick work never shows the bar, nor imports it."""
-    started = time.monotonic()
-    watched = sys.stderr.isatty()
-    update: Callable[[int, int], None] | None = None
-
-    def advance(done: int, total: int) -> None:
-        nonlocal update
-        if update:
-            update(done, total)
-        elif watched and time.monotonic() - started > _PATIENCE_SECONDS:
-            from rich.console import Console
-            from rich.progress import Progress
-
-            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
-            task = bar.add_task(title, total=total, completed=done)
-            update = lambda done, total: bar.update(task, completed=done, total=total)  # noqa: E731
-
-    with ExitStack() as stack:
-        yield advance
+def progress_bar(title: str) -> Iterator[Progress]:
+    display = _Display(title)
+    try:
+        yield display
+    finally:
+        if display.bar is not None:
+            display.bar.stop()

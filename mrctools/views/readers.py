@@ -1,20 +1,12 @@
 """Readers, training and prediction as people see them."""
 
 import json
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-import click
-
-from mrctools.readers.contract import Watcher
 from mrctools.readers.registry import DEFAULT, Entry, Listing
-from mrctools.views.table import Cell, Table, printable
+from mrctools.views.table import Cell, Table
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
-
     from mrctools.readers.predicting import Predicted
     from mrctools.readers.training import Trained
 
@@ -62,57 +54,3 @@ def trained_table(trained: "Trained") -> Table:
 def predicted_table(predicted: "Predicted") -> Table:
     rows: list[list[Cell]] = [[each.model, len(each.predictions), each.file] for each in predicted.outputs]
     return Table("", ["model", "questions", "written to"], rows)
-
-
-class _Lines(Watcher):
-    """For a log file, which has no use for a bar."""
-
-    def say(self, message: str) -> None:
-        click.echo(printable(message), err=True)
-
-
-class _Bar(Watcher):
-    def __init__(self, progress: "Progress", title: str) -> None:
-        self.progress = progress
-        self.task = progress.add_task(title, total=None, loss="")
-        self.loss: float | None = None
-
-    def say(self, message: str) -> None:
-        self.progress.console.print(
-            printable(message), markup=False, highlight=False, emoji=False, soft_wrap=True
-        )
-
-    def advance(self, done: int, total: int, loss: float | None = None) -> None:
-        task = self.progress.tasks[0]
-        if task.total != total or done < task.completed:
-            # A new phase or seed, or a resumed run: the steps before this one say nothing about the speed.
-            self.progress.reset(self.task, total=total, completed=done, loss="")
-            self.loss = None
-        if loss is not None:
-            self.loss = loss if self.loss is None else 0.95 * self.loss + 0.05 * loss
-        self.progress.update(
-            self.task, completed=done, loss="" if self.loss is None else f"loss {self.loss:.3f}"
-        )
-
-
-@contextmanager
-def watching(title: str, shown: bool = True) -> Iterator[Watcher]:
-    """Tells standard error how a run goes; on a terminal, under a bar with the loss and the time left."""
-    if not (shown and sys.stderr.isatty()):
-        yield _Lines()
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = [
-        *(progress.TextColumn(title), progress.BarColumn(), progress.MofNCompleteColumn()),
-        *(progress.TextColumn("{task.fields[loss]}"), progress.TimeRemainingColumn()),
-    ]
-    with progress.Progress(
-        *columns,
-        console=Console(stderr=True),
-        transient=True,
-        speed_estimate_period=600,
-        refresh_per_second=2,
-    ) as bar:
-        yield _Bar(bar, title)

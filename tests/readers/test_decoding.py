@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from mrctools import Passage, Span
+from mrctools.progress import Progress
 from mrctools.readers.blending import blend
-from mrctools.readers.contract import Run, Watcher
+from mrctools.readers.contract import Run
 from mrctools.readers.decoding import Decoder, Reading, best_spans, tune
 from mrctools.readers.invented import loans
 from mrctools.readers.judging import Judge
@@ -94,7 +95,7 @@ def test_thresholds_are_tuned_on_dev(tmp_path):
         score=judge.score,
         objective=judge.objective,
         log=print,
-        watcher=Watcher(),
+        watcher=Progress(),
     )
     assert tune(Decoder(), dev, timid, run)[1]["joint_f1"] == pytest.approx(100)
     assert tune(Decoder(consistent=False), dev, timid, run)[0] == Decoder(consistent=False)

@@ -6,7 +6,8 @@ import pytest
 import torch
 from torch.nn import functional
 
-from mrctools.readers.contract import Run, Watcher
+from mrctools.progress import Progress
+from mrctools.readers.contract import Run
 from mrctools.readers.invented import loans
 from mrctools.readers.neural import hardware
 from mrctools.readers.neural.fetsf import FetsfReader, FetsfSettings
@@ -34,7 +35,7 @@ def layer():
 def loop_of(tmp_path):
     def loop(model):
         run = Run(
-            seed=0, scratch=tmp_path, shared=tmp_path, score=None, objective="", log=print, watcher=Watcher()
+            seed=0, scratch=tmp_path, shared=tmp_path, score=None, objective="", log=print, watcher=Progress()
         )
         return Loop(model.network, model.settings, run)
 

@@ -12,8 +12,8 @@ from tiny import QUICK, flags
 
 import mrctools
 from mrctools import Answer, InputError
+from mrctools.progress import Progress
 from mrctools.readers.conformance import check_reader
-from mrctools.readers.contract import Watcher
 from mrctools.readers.invented import loans
 from mrctools.readers.neural.layers import MASKED
 from mrctools.readers.neural.loop import Loop
@@ -152,7 +152,7 @@ def test_the_selector_takes_the_surest_right_answers_that_are_not_yet_in_the_poo
 
 
 def test_rounds_restart_grow_the_pool_and_resume(encoder, tmp_path, monkeypatch):
-    class Stopper(Watcher):
+    class Stopper(Progress):
         steps = 0
 
         def advance(self, done, total, loss=None):
@@ -172,7 +172,7 @@ def test_rounds_restart_grow_the_pool_and_resume(encoder, tmp_path, monkeypatch)
     assert all(torch.equal(start, starts[0]) for start in starts)
     assert log[-1]["dev"]["f1"] == max(entry["f1"] for entry in log if "labelled" in entry)
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path / "model", settings, watcher=Stopper())
+        train(tmp_path / "model", settings, progress=Stopper())
     resumed = train(tmp_path / "model", settings, resume=True)
     assert [(entry["round"], entry["step"]) for entry in resumed if "resumed" in entry] == [(1, 2)]
     assert len({(tmp_path / name / "weights.safetensors").read_bytes() for name in ("whole", "model")}) == 1

@@ -9,8 +9,8 @@ from tiny import flags
 
 import mrctools
 from mrctools import Answer, InputError
+from mrctools.progress import Progress
 from mrctools.readers.conformance import check_reader
-from mrctools.readers.contract import Watcher
 from mrctools.readers.invented import loans
 from mrctools.readers.judging import Judge
 
@@ -36,7 +36,7 @@ def train(output, settings, **options):
     return mrctools.train("train.jsonl", "dev.jsonl", output, preset="gpu", settings=settings, **options)
 
 
-class Stopper(Watcher):
+class Stopper(Progress):
     def __init__(self, at):
         self.left = at
 
@@ -101,7 +101,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(quick, changes):
     settings = quick | changes | {"epochs": 2, "dropout": 0.1, "checkpoint_minutes": 0}
     train("whole", settings)
     with pytest.raises(KeyboardInterrupt):
-        train("model", settings, watcher=Stopper(9))
+        train("model", settings, progress=Stopper(9))
     assert not Path("model").exists()
     with pytest.raises(InputError, match="Add --resume"):
         train("model", settings)
@@ -270,7 +270,7 @@ def test_an_encoder_of_another_language_is_refused(quick):
 
 @pytest.mark.parametrize("flag", ["resume", "overwrite"])
 def test_a_live_run_is_left_alone(flag):
-    class Intruder(Watcher):
+    class Intruder(Progress):
         tried = False
 
         def advance(self, done, total, loss=None):
@@ -278,7 +278,7 @@ def test_a_live_run_is_left_alone(flag):
             with pytest.raises(InputError, match="another run is training"):
                 mrctools.train("train.jsonl", "dev.jsonl", "model", reader="lexical", **{flag: True})
 
-    mrctools.train("train.jsonl", "dev.jsonl", "model", reader="lexical", watcher=(intruder := Intruder()))
+    mrctools.train("train.jsonl", "dev.jsonl", "model", reader="lexical", progress=(intruder := Intruder()))
     assert intruder.tried
     assert list(Path().glob("model*")) == [Path("model")]
 

@@ -11,13 +11,13 @@ from msgspec.structs import asdict, replace
 from mrctools.files import Path
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.output import deliver, output_format
-from mrctools.formats.source import Progress
 from mrctools.prepare.batches import in_batches
 from mrctools.prepare.extract.budget import Budget
 from mrctools.prepare.extract.cutting import cut
 from mrctools.prepare.extract.registry import EXTRACTORS, extractor_named
 from mrctools.prepare.extract.selection import Selector
 from mrctools.prepare.extract.survival import Survival, survivors
+from mrctools.progress import Progress
 from mrctools.schema import Record
 
 BASELINE = "lead"

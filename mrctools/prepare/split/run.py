@@ -20,10 +20,10 @@ from mrctools.formats.base import Format
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.mrc import MRC
 from mrctools.formats.output import output_format, write_records
-from mrctools.formats.source import Progress
 from mrctools.prepare.convert import Kind, MakeUp, kind_of
 from mrctools.prepare.split.grouping import Grouping
 from mrctools.prepare.split.stratify import deal, weights_of
+from mrctools.progress import Progress
 from mrctools.schema import Record
 
 MANIFEST = "manifest.json"

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from mrctools.errors import InputError, counted
 from mrctools.prepare.label import Method, by_question
-from mrctools.readers.contract import Watcher
+from mrctools.progress import Progress
 from mrctools.readers.judging import Judge
 from mrctools.readers.registry import find_reader
 from mrctools.readers.settings import Changes, build_settings, from_changes, preset_of
@@ -21,7 +21,7 @@ _HELD_OUT = 8
 
 
 def self_training(
-    *, preset: str | None = None, settings: Changes = (), seed: int = 0, watcher: Watcher | None = None
+    *, preset: str | None = None, settings: Changes = (), seed: int = 0, progress: Progress | None = None
 ) -> Method:
     """A method for `mrctools.label`. Questions with a span are labelled by the method `question`."""
     kind = find_reader(NAME)
@@ -33,7 +33,7 @@ def self_training(
         asked = {n: each for n, each in enumerate(labelled) if _is_yes_or_no(each)}
         if any(each.evidence_source != ANNOTATED for each in asked.values()):
             reader = kind(build_settings(kind, values))
-            given = _taught(reader, list(asked.values()), seed, watcher or Watcher())
+            given = _taught(reader, list(asked.values()), seed, progress or Progress())
             for number, record in zip(asked, given, strict=True):
                 labelled[number] = record
         return iter(labelled)
@@ -47,7 +47,7 @@ def _is_yes_or_no(record: Record) -> bool:
     return closed and any(passage.text.strip() for passage in record.passages)
 
 
-def _taught(reader: Any, records: list[Record], seed: int, watcher: Watcher) -> Iterator[Record]:
+def _taught(reader: Any, records: list[Record], seed: int, progress: Progress) -> Iterator[Record]:
     # Labels from an earlier run must not teach this one.
     lessons = [
         each if each.evidence_source == ANNOTATED else replace(each, evidence=None, evidence_source=None)
@@ -65,7 +65,7 @@ def _taught(reader: Any, records: list[Record], seed: int, watcher: Watcher) -> 
         [replace(each, evidence=None, evidence_source=None) for each in lessons if each.group in held]
     )
     with tempfile.TemporaryDirectory() as scratch:
-        run = judge.run(seed, Path(scratch), Path(scratch), watcher)
+        run = judge.run(seed, Path(scratch), Path(scratch), progress)
         reader.fit([each for each in lessons if each.group not in held], judge.records, run)
         model = reader.model
         if model.frozen:
