@@ -63,6 +63,18 @@ def as_utf8(content: Buffer, name: str, encoding: str | None = None) -> Buffer:
         raise InputError(f"{name}: cannot read it as {encoding} ({error}). Check --encoding.") from None
 
 
+def decoded(content: Buffer, name: str, encoding: str | None = None) -> str:
+    """A CSV or a text file, which Excel and Notepad on Chinese Windows save as GBK."""
+    content = as_utf8(content, name, encoding)
+    with suppress(UnicodeDecodeError):
+        return str(content, "utf-8")
+    from charset_normalizer import from_bytes
+
+    if match := from_bytes(content[:], cp_isolation=["utf_8", "utf_16", "gb18030"]).best():
+        return str(match)
+    raise InputError(f"{name}: is not UTF-8, UTF-16 or GBK text. Name its encoding with --encoding.")
+
+
 def not_utf8(name: str) -> InputError:
     return InputError(f"{name}: is not UTF-8 text. If it was saved as GBK, add --encoding gb18030.")
 

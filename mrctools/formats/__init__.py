@@ -21,6 +21,7 @@ FORMATS = {
         context_lists.CAIL2020,
         context_lists.HOTPOTQA,
         table.TABLE,
+        table.TABLE_V1,
         arrow.PARQUET,
     )
 }

@@ -80,6 +80,8 @@ class Format(Struct, frozen=True, kw_only=True):
     write: Callable[[Iterable[Record], Target], None]
     # A faster way to `Question`s than reading. With its flag false, derived evidence may be left out.
     skim: Callable[[Source, bool], Iterable[Question]] | None = None
+    # Of several inputs in this format, those to read. It may make one the companion of another.
+    gather: Callable[[Sequence[Source]], list[Source]] = list
     # The rule sets that its own scorer applies; none if it stores them.
     rules: tuple[str, ...] = ()
     # Keys of `output.FEATURES` that it has no place for.

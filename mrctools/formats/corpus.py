@@ -55,16 +55,17 @@ class Corpus:
     ) -> None:
         self.sources = [Source(given, encoding, is_header, lasting) for given in inputs_of(data)]
         self.formats = [format_of(source, format) for source in self.sources]
-        self.paths = [source.path for source in self.sources if source.path]
+        self._inputs = _gathered(dict(zip(self.sources, self.formats, strict=True)))
+        self.paths = [path for source in self.sources for path in (source.path, *source.attached) if path]
         self.name = ", ".join(source.name for source in self.sources)
         self._allow_duplicates = allow_duplicates
         self._renamed = False
         for source in self.sources:
-            source.progress = progress
+            source.progress, source.lenient = progress, allow_duplicates
 
     def records(self, deep: bool = True) -> Iterator[Record]:
         """A shallow read is faster: every text, answer and slice, but perhaps no sentences or spans."""
-        for source, format, prefix in zip(self.sources, self.formats, self._prefixes, strict=True):
+        for (source, format), prefix in zip(self._inputs.items(), self._prefixes, strict=True):
             source.findings.clear()
             for record in self._identified(source, format.read(source, deep), prefix):
                 record.group = record.group or group_of(record)
@@ -73,7 +74,7 @@ class Corpus:
     def questions(self, derived: bool = False) -> list[Question]:
         """What scoring needs. Evidence that must be derived is left out unless asked for."""
         questions: list[Question] = []
-        for source, format, prefix in zip(self.sources, self.formats, self._prefixes, strict=True):
+        for (source, format), prefix in zip(self._inputs.items(), self._prefixes, strict=True):
             source.findings.clear()
             questions += self._identified(source, _questions(source, format, derived), prefix)
         return questions
@@ -81,20 +82,20 @@ class Corpus:
     @cached_property
     def _prefixes(self) -> list[str]:
         """Empty, unless the inputs share an id."""
-        if len(self.sources) == 1:
+        if len(self._inputs) == 1:
             return [""]
         ids = Counter(
             id
-            for source, format in zip(self.sources, self.formats, strict=True)
+            for source, format in self._inputs.items()
             for id in {question.id for question in self._identified(source, _questions(source, format), "")}
         )
         self._renamed = max(ids.values()) > 1
         if not self._renamed:
-            return [""] * len(self.sources)
-        stems = [stem_of(source.path) if source.path else "data" for source in self.sources]
+            return [""] * len(self._inputs)
+        stems = [stem_of(source.path) if source.path else "data" for source in self._inputs]
         names = [
             f"{stem}-{xxh3_64_hexdigest(source.content)[:8]}" if stems.count(stem) > 1 else stem
-            for stem, source in zip(stems, self.sources, strict=True)
+            for stem, source in zip(stems, self._inputs, strict=True)
         ]
         copies = [names[:number].count(name) for number, name in enumerate(names)]
         return [
@@ -141,6 +142,14 @@ class Corpus:
                 "The inputs share ids, so each id is now <file stem>/<id>; source_id keeps the original."
             )
         return messages
+
+
+def _gathered(formats: dict[Source, Format]) -> dict[Source, Format]:
+    """Without the inputs that are read as part of another."""
+    kept: list[Source] = []
+    for format in {format.name: format for format in formats.values()}.values():
+        kept += format.gather([source for source in formats if formats[source] is format])
+    return {source: format for source, format in formats.items() if source in kept}
 
 
 def _questions(source: Source, format: Format, derived: bool = False) -> Iterable[Question]:

@@ -12,6 +12,7 @@ class Kind(Struct, frozen=True):
 
 
 FINDINGS = {
+    "bad-cell": Kind("cells that cannot be read", "Other commands stop until each is corrected.", error=True),
     "duplicate-id": Kind(
         "ids that an earlier question has too", "Give each question its own id.", error=True
     ),
@@ -43,6 +44,21 @@ FINDINGS = {
     ),
     "blank-answer": Kind(
         "blank answer cells", "Write unknown or 无法回答 to make it plain.", handling="read as unanswerable"
+    ),
+    "skipped-answer": Kind(
+        "rows where only some annotators answered",
+        "Write unknown or 无法回答 where someone found no answer.",
+        handling="read without the blank cells",
+    ),
+    "several-annotators": Kind(
+        "questions that are in several worksheets or files",
+        "Fine if several people answered them.",
+        handling="each read as one question with several annotators",
+    ),
+    "worksheet-id": Kind(
+        "questions in worksheets that share ids",
+        "Give each question its own id.",
+        handling="each id is now <worksheet>/<id>",
     ),
     "no-id": Kind(
         "questions without an id", "Add ids, so that order stops mattering.", handling="numbered from 0"

@@ -35,7 +35,7 @@ FEATURES: dict[str, tuple[str, Callable[[Record], object]]] = {
     "types": ("answer types", lambda r: r.answer and r.answer.type in ("yes", "no", "unanswerable")),
     "evidence": ("evidence", lambda r: r.evidence and r.evidence_source != OFFSET),
     "passages": ("several passages; they are joined into one", lambda r: len(r.passages) > 1),
-    "titles": ("passage titles", lambda r: any(passage.title for passage in r.passages)),
+    "titles": ("passage titles", lambda r: any(passage.title.strip() for passage in r.passages)),
     "candidates": ("candidates", lambda r: r.candidates),
     "domain": ("the domain", lambda r: _has_slice(r, "domain")),
     "type and level": ("the type and level", lambda r: _has_slice(r, "type", "level")),

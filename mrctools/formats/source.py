@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Raw
 
 from mrctools.errors import InputError
-from mrctools.files import Buffer, as_utf8, not_utf8, read_bytes
+from mrctools.files import Buffer, as_utf8, decoded, not_utf8, read_bytes
 from mrctools.progress import Progress
 
 if TYPE_CHECKING:
@@ -28,6 +28,17 @@ _CHUNK = 2**23
 _PIECE = 2**16
 _VISIBLE = re.compile(rb"\S")
 _decode_objects = msgspec.json.Decoder(list[dict[str, Any]]).decode
+
+
+def _builtin(value: Any) -> object:
+    """NumPy's values, and pandas' dates, periods and durations."""
+    return value.tolist() if hasattr(value, "tolist") else _dated(value)
+
+
+def _dated(value: object) -> str:
+    if type(value).__module__.partition(".")[0] not in ("pandas", "datetime"):
+        raise TypeError(f"it holds a {type(value).__name__}")
+    return str(value).removesuffix(" 00:00:00")
 
 
 class Source:
@@ -47,6 +58,15 @@ class Source:
         self.progress: Progress | None = None
         # What reading repaired or assumed: a code of `findings.FINDINGS`, and the ids it applies to.
         self.findings: dict[str, list[str]] = {}
+        # For a table, a code's messages about single cells, each with the position of its row.
+        self.details: dict[str, dict[str, int]] = {}
+        # Whether a bad cell is only a finding, as it is for `check`.
+        self.lenient = False
+        # Tables that hold other people's answers to this one's questions, and are read with it.
+        self.companions: list[Source] = []
+        # The texts of the files that a table names, by path.
+        self.attached: dict[str, str] = {}
+        self.encoding = encoding
         self._skims: dict[type, list[Any]] = {}
         self.original = read_bytes(self.path) if self.path is not None else self._encode(given)
         if lasting:
@@ -61,7 +81,7 @@ class Source:
         elif isinstance(value, Iterator):
             value = list(value)
         try:
-            return msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
+            return msgspec.json.encode(value, enc_hook=_builtin)
         except (AttributeError, TypeError, UnicodeError) as error:
             raise self.error(
                 f"is not JSON-like ({error}). Pass records, dicts, a Dataset or a DataFrame."
@@ -73,7 +93,11 @@ class Source:
         if content[:4] == b"PAR1":
             from mrctools.formats.arrow import parquet_rows
 
-            return b"".join(self._encode(row) + b"\n" for row in parquet_rows(content, self.name)) or b"[]"
+            rows = (
+                {name: _dated(value) if hasattr(value, "hour") else value for name, value in row.items()}
+                for row in parquet_rows(content, self.name)
+            )
+            return b"".join(self._encode(row) + b"\n" for row in rows) or b"[]"
         if content[:4] == b"\xd0\xcf\x11\xe0":
             raise self.error("is an old or locked Excel file. Save it as xlsx or CSV.")
         is_xlsx = content[:4] == b"PK\x03\x04"
@@ -90,7 +114,7 @@ class Source:
             if is_xlsx:
                 self.sheet = read_xlsx(content[:], self.name, is_header)
             else:
-                self.sheet = read_csv(str(content, "utf-8"), self.name, is_header)
+                self.sheet = read_csv(decoded(content, self.name), self.name, is_header)
         if self.sheet is None:
             opening = str(content[:60], "utf-8", "ignore").strip().partition("\n")[0][:20]
             raise self.error(
@@ -258,6 +282,8 @@ class Source:
         for start in range(0, len(self.original), _CHUNK):
             digest.update(memoryview(self.original)[start : start + _CHUNK])
             self._release()
+        for text in self.attached.values():
+            digest.update(text.encode() + b"\0")
         return digest.hexdigest()
 
     @contextmanager
@@ -275,7 +301,7 @@ class Source:
             raise self._malformed(error) from None
 
     def place(self, position: int) -> str:
-        return f"row {self.sheet.numbers[position]}" if self.sheet else f"record {position + 1:,}"
+        return self.sheet.place(position) if self.sheet else f"record {position + 1:,}"
 
     def invalid(self, position: int, raw: Raw | bytes, error: Exception) -> InputError:
         found = re.search(rb'"(?:_id|id|question_id)":\s*"?([^",}]{1,60})', raw)

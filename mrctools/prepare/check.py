@@ -21,7 +21,7 @@ _QUIRKS = {("hotpotqa", "fact-points-nowhere"), ("hotpotqa", "answer-not-in-text
 
 
 class Finding(Struct):
-    """`examples` are question ids. `other` is the earlier file of a leak."""
+    """`examples` are question ids. `other` is the earlier file of a leak. `cells` are a table's."""
 
     file: str
     code: str
@@ -31,6 +31,7 @@ class Finding(Struct):
     what: str
     remedy: str
     other: str | None = None
+    cells: list[str] = []
 
 
 class CheckedFile(Struct):
@@ -87,6 +88,8 @@ def check(
             if ids := source.findings.get(code):
                 is_quirk = all((datasets.get(id), code) in _QUIRKS for id in ids)
                 result.findings.append(_finding(source.name, code, ids, is_quirk))
+                cells = source.details.get(code, {})
+                result.findings[-1].cells = sorted(cells, key=cells.__getitem__)
     if len(inputs) > 1:
         result.findings += _leaks([file.file for file in result.files], members, grouping)
     return result
