@@ -1,6 +1,7 @@
-"""Writing predictions: our JSON Lines, or a data set's official layout."""
+"""Writing predictions: our JSON Lines, a sheet, or a data set's official layout."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -11,19 +12,22 @@ from mrctools.errors import InputError, choose, counted
 from mrctools.files import Path, atomic
 from mrctools.formats import FORMATS, base, mrc
 from mrctools.formats.base import Format, Target
-from mrctools.formats.output import output_format
+from mrctools.formats.context_lists import resolve
+from mrctools.formats.output import output_format, suffix_of
+from mrctools.formats.table import TABLE
+from mrctools.formats.table.writing import write_rows
 from mrctools.schema import Prediction, Record
 from mrctools.spans import span_text
 
 Pairs = list[tuple[Prediction, Record]]
 
+# Blank; divided like several quotes; or opening like a list or a sentence number.
+_NOT_A_QUOTE = re.compile(r"^$|[\r\n|｜]|^\[|^[\d\W]+$")
+
 
 def _spelled(prediction: Prediction, format: Format) -> str:
-    return (
-        format.spelling.get(prediction.answer or "unanswerable", prediction.answer)
-        if prediction.answer in ("yes", "no", "")
-        else prediction.answer
-    )
+    text = prediction.answer or ""
+    return format.spelling.get(text or "unanswerable", text) if text in ("yes", "no", "") else text
 
 
 def _own_id(record: Record) -> str | int:
@@ -79,24 +83,58 @@ def prediction_format(to: str) -> Format:
     return choose("prediction format", to, {n: f for n, f in FORMATS.items() if f.layout or n == "mrc"})
 
 
+def _evidence_cell(prediction: Prediction, record: Record) -> str:
+    """Quotes, one a line, for people to read. Facts in JSON where quotes would be ambiguous."""
+    if prediction.evidence is None:
+        return ""
+    facts = [resolve(record.passages, fact.title, fact.sentence) for fact in prediction.evidence]
+    quotes = [
+        "" if fact.passage is None else record.passages[fact.passage].sentences[fact.sentence].strip()
+        for fact in facts
+    ]
+    text = base.one_text(record)[0]
+    if quotes and all(text.count(quote) == 1 and not _NOT_A_QUOTE.search(quote) for quote in quotes):
+        return "\n".join(quotes)
+    return msgspec.json.encode([(fact.title, fact.sentence) for fact in facts]).decode()
+
+
+def _write_sheet(pairs: Pairs, target: Target) -> None:
+    rows = ({"id": p.id, "answer": p.answer or "", "evidence": _evidence_cell(p, r)} for p, r in pairs)
+    write_rows(rows, target, header=("id", "answer", "evidence"))
+
+
+def check_destination(path: Path, to: str = "mrc") -> None:
+    """Raise if predictions cannot be written so. Call it before the work of predicting."""
+    container, layout = output_format(None, path), prediction_format(to).layout
+    if container not in (mrc.MRC, TABLE):
+        raise InputError(f"{os.fspath(path)}: predictions are written as .json, .jsonl, .csv or .xlsx.")
+    if container is TABLE and layout:
+        raise InputError(f"{os.fspath(path)}: the {to} layout is JSON. Name the file .json, or drop --to.")
+
+
 def write_predictions(
     predictions: Iterable[Prediction], records: Iterable[Record], path: Path, to: str = "mrc"
 ) -> list[str]:
-    """Write our JSON Lines, or a data set's submission layout. Returns what that cannot hold."""
-    format = prediction_format(to)
-    if output_format(None, path) is not mrc.MRC:
-        raise InputError(
-            f"{os.fspath(path)}: predictions are written as JSON. Name the file .json or .jsonl."
-        )
+    """Write our JSON Lines, a sheet, or a data set's submission layout. Returns what that cannot hold."""
+    check_destination(path, to)
+    format, is_sheet = prediction_format(to), output_format(None, path) is TABLE
     by_id = {record.id: record for record in records}
     pairs = [(prediction, by_id[prediction.id]) for prediction in predictions]
+    # Only our own layout can say that a prediction failed. Elsewhere it would pass for "no answer".
+    answered = [pair for pair in pairs if pair[0].answer is not None]
     with atomic(path) as file:
-        target = Target(file, os.fspath(path), ".json", Counter())
-        if format.layout is None:
-            target.write_items((prediction for prediction, _ in pairs), lines=True)
+        target = Target(file, os.fspath(path), suffix_of(path) if is_sheet else ".json", Counter())
+        if is_sheet:
+            _write_sheet(answered, target)
+        elif format.layout:
+            LAYOUTS[format.layout](answered, format, target)
         else:
-            LAYOUTS[format.layout](pairs, format, target)
-    dropped = sum(bool(prediction.evidence) for prediction, _ in pairs)
+            target.write_items((prediction for prediction, _ in pairs), lines=True)
+            return []
+    warnings = []
+    if failed := len(pairs) - len(answered):
+        warnings.append(f"{os.fspath(path)}: leaves out {counted(failed, 'failed prediction')}.")
+    dropped = sum(bool(prediction.evidence) for prediction, _ in answered)
     if dropped and format.layout not in (None, "answer-sp"):
-        return [f"The {to} layout cannot hold evidence ({counted(dropped, 'question')})."]
-    return []
+        warnings.append(f"The {to} layout cannot hold evidence ({counted(dropped, 'question')}).")
+    return warnings

@@ -166,7 +166,7 @@ def _saved(book: Any) -> bytes:
     from openpyxl.writer.excel import ExcelWriter
 
     class Undated(ZipFile):
-        def writestr(self, name: Any, data: Any, *_: Any, **__: Any) -> None:
+        def writestr(self, name: Any, data: Any) -> None:  # type: ignore[override]
             super().writestr(ZipInfo(name), data, ZIP_DEFLATED)
 
     class Writer(ExcelWriter):  # type: ignore[misc]

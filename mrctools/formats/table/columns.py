@@ -88,8 +88,8 @@ def understand(names: Collection[str], where: str) -> Columns:
     """The role of every column, or an error where the names leave one open."""
     candidates: dict[tuple[str, int], list[str]] = defaultdict(list)
     for name in names:
-        if role := role_of(name):
-            candidates[role].append(name)
+        if key := role_of(name):
+            candidates[key].append(name)
     chosen = {key: _one_of(rivals, key[0], where) for key, rivals in candidates.items()}
     roles = {role: name for (role, _), name in chosen.items() if role not in _LABELS}
     for role in ("context", "question"):
