@@ -49,7 +49,7 @@ def test_an_official_file_comes_back_as_the_same_value(data, tmp_path, name, for
 
 
 @pytest.mark.parametrize(
-    ("name", "twins"), [("cjrc/dev.json", 2), ("cail2020/train.json", 145), ("hotpotqa/distractor.json", 0)]
+    ("name", "twins"), [("cjrc/dev.json", 14), ("cail2020/train.json", 330), ("hotpotqa/distractor.json", 0)]
 )
 def test_splits_are_even_balanced_and_free_of_leaks(data, name, twins):
     result = mrctools.split(data / name)

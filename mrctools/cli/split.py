@@ -10,10 +10,13 @@ from mrctools.cli import names, options
 @click.option(
     "-o", "--output", required=True, type=options.PATH, help="Folder for the parts and manifest.json."
 )
-@click.option("--ratio", default="6:2:2", show_default=True, help="train:dev:test, or train:test.")
+@click.option("--ratio", help="train:dev:test, or train:test.  [default: 6:2:2, or that of --keep]")
 @click.option("--seed", type=int, default=0, show_default=True, help="Another seed gives other members.")
 @click.option(
     "--group-by", metavar="FIELD", multiple=True, help="Also keep equal values of this field together."
+)
+@click.option(
+    "--keep", metavar="DIR", type=options.PATH, help="An earlier split, whose questions stay in their parts."
 )
 @click.option(
     "--to", metavar="FORMAT", shell_complete=names.formats, help="Format of the parts.  [default: mrc]"
@@ -23,13 +26,14 @@ from mrctools.cli import names, options
 def command(inputs: tuple[str, ...], output: str, as_json: bool, style: str, **settings: Any) -> None:
     """Split into train, dev and test without leaks.
 
-    Questions that share a context, or nearly do, stay in one part. The parts are balanced by data set,
+    Questions that share a context, or most of one, stay in one part. The parts are balanced by data set,
     domain and answer type.
 
     \b
     Examples:
       mrctools split train.json -o splits/
       mrctools split cases.csv --ratio 8:1:1 --group-by court -o splits/
+      mrctools split train.json more.json --keep splits/ -o splits_2/
     """
     from mrctools.prepare.split.run import split
     from mrctools.views.data import split_tables

@@ -92,6 +92,8 @@ class Format(Struct, frozen=True, kw_only=True):
     spelling: Mapping[str, str] = {}
     # Whether its questions can have derived evidence, which costs time and is read only when needed.
     derives_evidence: bool = False
+    # Whether passages with one title are paragraphs of one document, which a split keeps together.
+    titles_name_documents: bool = False
     suffix: str = ".json"
 
 

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -65,11 +66,12 @@ class Corpus:
 
     def records(self, deep: bool = True) -> Iterator[Record]:
         """A shallow read is faster: every text, answer and slice, but perhaps no sentences or spans."""
+        return chain.from_iterable(self.by_input(deep))
+
+    def by_input(self, deep: bool = True) -> Iterator[Iterator[Record]]:
         for (source, format), prefix in zip(self._inputs.items(), self._prefixes, strict=True):
             source.findings.clear()
-            for record in self._identified(source, format.read(source, deep), prefix):
-                record.group = record.group or group_of(record)
-                yield record
+            yield map(_grouped, self._identified(source, format.read(source, deep), prefix))
 
     def questions(self, derived: bool = False) -> list[Question]:
         """What scoring needs. Evidence that must be derived is left out unless asked for."""
@@ -150,6 +152,11 @@ def _gathered(formats: dict[Source, Format]) -> dict[Source, Format]:
     for format in {format.name: format for format in formats.values()}.values():
         kept += format.gather([source for source in formats if formats[source] is format])
     return {source: format for source, format in formats.items() if source in kept}
+
+
+def _grouped(record: Record) -> Record:
+    record.group = record.group or group_of(record)
+    return record
 
 
 def _questions(source: Source, format: Format, derived: bool = False) -> Iterable[Question]:

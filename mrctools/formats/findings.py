@@ -11,6 +11,8 @@ class Kind(Struct, frozen=True):
     handling: str = ""
 
 
+_KEEP = "Repair the split with `mrctools split --keep`, which moves only what leaks."
+
 FINDINGS = {
     "bad-cell": Kind("cells that cannot be read", "Other commands stop until each is corrected.", error=True),
     "duplicate-id": Kind(
@@ -76,12 +78,12 @@ FINDINGS = {
         "questions without an answer field", "Fine in a blind file. Otherwise name the field answer."
     ),
     "empty-question": Kind("questions with no text", "Write the question or remove the record."),
-    "shared-context": Kind(
-        "questions whose context is in an earlier file too", "Split with `mrctools split`.", error=True
-    ),
+    "shared-context": Kind("questions whose context is in an earlier file too", _KEEP, error=True),
     "near-duplicate": Kind(
-        "questions whose context nearly repeats one in an earlier file",
-        "Split with `mrctools split`.",
-        error=True,
+        "questions whose context largely repeats one in an earlier file", _KEEP, error=True
+    ),
+    "same-document": Kind("questions on a document that is in an earlier file too", _KEEP, error=True),
+    "same-question": Kind(
+        "questions that an earlier file asks too, of passages that overlap", _KEEP, error=True
     ),
 }

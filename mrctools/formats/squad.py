@@ -244,6 +244,7 @@ def _format(name: str, sign: str | None) -> Format:
         layout={"cjrc": "id-answer", "cail2021": "id-answers", "squad": "mapping"}[name],
         spelling={"yes": "YES", "no": "NO", "unanswerable": ""},
         derives_evidence=True,
+        titles_name_documents=True,
     )
 
 

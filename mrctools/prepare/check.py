@@ -61,8 +61,9 @@ class Check(Struct):
 
 class _Member(Struct, gc=False):
     id: str
-    group: str
+    # Hashes of the context as it is written, and of its letters and digits.
     content: str
+    context: int
 
 
 def check(
@@ -74,16 +75,17 @@ def check(
     members: list[list[_Member]] = []
     for given in inputs:
         corpus = Corpus(given, format=format, encoding=encoding, progress=progress, allow_duplicates=True)
-        source, datasets = corpus.sources[0], {}
+        source, datasets, questions = corpus.sources[0], {}, 0
         members.append([])
         for record in corpus.records():
             datasets[record.id] = record.dataset
             for code in _oddities(record, converted=corpus.formats[0] is MRC):
                 source.note(code, record.id)
-            members[-1].append(_Member(record.id, record.group, group_of(record)))
+            questions += 1
             if len(inputs) > 1:
-                grouping.add(record)
-        result.files.append(CheckedFile(source.name, corpus.formats[0].name, len(members[-1])))
+                members[-1].append(_Member(record.id, group_of(record), grouping.add(record)))
+        grouping.end_file()
+        result.files.append(CheckedFile(source.name, corpus.formats[0].name, questions))
         for code in FINDINGS:
             if ids := source.findings.get(code):
                 is_quirk = all((datasets.get(id), code) in _QUIRKS for id in ids)
@@ -128,18 +130,21 @@ def _oddities(record: Record, converted: bool) -> Iterator[str]:
 
 
 def _leaks(names: list[str], members: list[list[_Member]], grouping: Grouping) -> Iterator[Finding]:
-    grouping.join_twins()
-    families = grouping.names()
+    """Each question is reported once, under its closest tie to an earlier file."""
+    ties: dict[tuple[int, int], tuple[str, int]] = {}
+    for code in grouping.join_in_steps():
+        first_file: dict[int, int] = {}
+        for number, questions in enumerate(members):
+            for context in {question.context for question in questions}:
+                if (other := first_file.setdefault(grouping.group(context), number)) != number:
+                    ties.setdefault((number, context), (code, other))
     first_with_content: dict[str, int] = {}
-    first_with_family: dict[str, int] = {}
     for number, questions in enumerate(members):
         leaked: dict[tuple[str, int], list[str]] = defaultdict(list)
         for question in questions:
-            same = first_with_content.setdefault(question.content, number)
-            alike = first_with_family.setdefault(families[question.group], number)
-            if same != number:
+            if (same := first_with_content.setdefault(question.content, number)) != number:
                 leaked["shared-context", same].append(question.id)
-            elif alike != number:
-                leaked["near-duplicate", alike].append(question.id)
+            elif tie := ties.get((number, question.context)):
+                leaked[tie].append(question.id)
         for (code, other), ids in sorted(leaked.items(), reverse=True):
             yield _finding(names[number], code, ids, other=names[other])

@@ -1,10 +1,9 @@
 """The dev questions as the judge of a run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mrctools.prepare.split.grouping import Grouping
 from mrctools.progress import Progress
 from mrctools.readers.contract import Metrics, Run
 from mrctools.schema import ANNOTATED, Prediction, Record
@@ -42,14 +41,3 @@ class Judge:
             log=log,
             watcher=progress,
         )
-
-
-def seen_in(dev: Sequence[Record], train: Sequence[Record]) -> list[bool]:
-    """Whether each dev question shares its context with training, by the rule that `split` follows."""
-    grouping = Grouping()
-    for record in (*train, *dev):
-        grouping.add(record)
-    grouping.join_twins()
-    names = grouping.names()
-    taught = {names[record.group] for record in train}
-    return [names[record.group] in taught for record in dev]

@@ -15,9 +15,10 @@ from msgspec.structs import replace
 from mrctools import files
 from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Corpus, Data
+from mrctools.prepare.split.grouping import leaked
 from mrctools.progress import Progress
 from mrctools.readers.contract import Reader, Run
-from mrctools.readers.judging import Judge, seen_in
+from mrctools.readers.judging import Judge
 from mrctools.readers.manifest import LOG, MANIFEST, Manifest, Source, hashes_of, read_manifest, seed_name
 from mrctools.readers.predicting import answer
 from mrctools.readers.registry import DEFAULT, find_reader
@@ -87,11 +88,11 @@ def train(
         warnings += misfits(reader, kind, records, corpus.name)
     if seeds > 1 and not getattr(kind, "seeded", True):
         warnings.append(f"{reader} has nothing random in it, so its seeds give the same answers.")
-    if overlap := sum(seen_in(tests, lessons)):
+    if overlap := sum(leaked(tests, lessons)):
         share = f"{overlap:,} of {counted(len(tests), 'question')}"
         found = f"{corpora[1].name}: {share} share a context with training"
         if not allow_overlap:
-            raise InputError(f"{found}. Make the parts with `mrctools split`, or add --allow-overlap.")
+            raise InputError(f"{found}. Repair it with `mrctools split --keep`, or add --allow-overlap.")
         warnings.append(f"{found}, so the dev scores are too high.")
     preset, values = preset_of(kind, preset)
     first = Manifest(

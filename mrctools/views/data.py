@@ -10,6 +10,7 @@ from mrctools.views.table import Cell, Figure, Table
 if TYPE_CHECKING:
     from mrctools.prepare.split.run import Split
 
+_MOVES_SHOWN = 20
 _SECTIONS = {"datasets": "data set", "domains": "domain", "answer_types": "answer", "evidence": "evidence"}
 
 
@@ -39,5 +40,17 @@ def split_tables(result: "Split") -> list[Table]:
         *make_up_rows([part.make_up for part in parts]),
     ]
     title = f"Split {counted(total, 'question')} with seed {result.settings['seed']}"
-    twins = f"Contexts with a near-duplicate, each kept with its twin: {result.near_duplicates:,}."
-    return [Table(title, ["", *(part.file or name for name, part in result.parts.items())], rows, [twins])]
+    notes = [
+        f"Contexts that stay with a near-duplicate: {result.near_duplicates:,}.",
+        f"The largest group has {counted(result.largest_group, 'question')}.",
+    ]
+    tables = [Table(title, ["", *(part.file or name for name, part in result.parts.items())], rows, notes)]
+    if kept := result.kept:
+        notes.append(
+            f"Questions that stayed: {kept.stayed:,}; moved: {len(kept.moves):,}; new: {kept.new:,}."
+        )
+        if kept.moves:
+            moves: list[list[Cell]] = [[move.id, move.source, move.target] for move in kept.moves]
+            rest = [f"manifest.json lists all {len(moves):,}."] * (len(moves) > _MOVES_SHOWN)
+            tables.append(Table("Moved to close a leak", ["id", "from", "to"], moves[:_MOVES_SHOWN], rest))
+    return tables

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 import mrctools
 from mrctools import InputError
-from mrctools.prepare.split.near_duplicates import Unions, twin_pairs
 
 
 def judgment(seed, length=400):
@@ -42,43 +41,17 @@ def test_a_split_is_a_partition_with_no_shared_context(contexts, ratio):
         assert {r.passages[0].text for r in first}.isdisjoint(r.passages[0].text for r in second)
 
 
-@given(
-    st.lists(
-        st.tuples(st.integers(0, 1), st.integers(0, 25), st.lists(st.integers(0, 99), max_size=2)),
-        max_size=14,
-    )
-)
-@pytest.mark.parametrize("patience", [0, 6])
-def test_twins_are_exactly_those_of_comparing_every_pair(monkeypatch, patience, edits):
-    monkeypatch.setattr("mrctools.prepare.split.near_duplicates._PATIENCE", patience)
-    texts = [
-        "".join("某" if i in changed else c for i, c in enumerate(judgment(base, 160)))[: 160 - cut]
-        for base, cut, changed in edits
-    ]
-    shingles = [{text[i : i + 12] for i in range(len(text) - 11)} for text in texts]
-    pairs = list(combinations(range(len(texts)), 2))
-    slow, fast = Unions(), Unions()
-    for a, b in pairs:
-        if 5 * len(shingles[a] & shingles[b]) >= 4 * len(shingles[a] | shingles[b]):
-            slow.join(a, b)
-    for a, b in twin_pairs(texts):
-        fast.join(a, b)
-    assert [fast.root(a) == fast.root(b) for a, b in pairs] == [
-        slow.root(a) == slow.root(b) for a, b in pairs
-    ]
-
-
 def test_questions_that_share_only_some_passages_are_not_twins():
     shared = [[f"T{n}", [judgment(n)]] for n in range(9)]
     items = [
-        listed(i, "yes", question="Is it?") | {"context": [*shared, ["own", [str(i)]]]} for i in range(5)
+        listed(i, "yes", question=f"Is it {i}?") | {"context": [*shared, ["own", [str(i)]]]} for i in range(5)
     ]
     assert [len(ids) for ids in members(mrctools.split(items)).values()] == [3, 1, 1]
 
 
 def test_the_members_for_a_seed_are_fixed():
     parts = members(mrctools.split(EXAMPLES / "cjrc.json"))
-    assert {id.split("_")[0] for id in parts["test"]} == {"7", "2"}
+    assert {id.split("_")[0] for id in parts["test"]} == {"3", "4"}
     assert members(mrctools.split(EXAMPLES / "cjrc.json", seed=1)) != parts
 
 

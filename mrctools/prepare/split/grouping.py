@@ -1,44 +1,198 @@
 """Which questions must stay together: the one rule behind `split`, `check` and the training guard."""
 
-from collections.abc import Iterable
+from array import array
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 
-from mrctools.prepare.split.near_duplicates import Unions, twin_pairs
-from mrctools.schema import Record, context_hash
+from xxhash import xxh3_64_intdigest
 
-_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("。"): ord(".")}
+from mrctools.formats import FORMATS
+from mrctools.schema import Passage, Record, group_of
+from mrctools.text.words import letters
+
+# The share of the shorter text that makes it a near-duplicate; and that, unbroken, under one question.
+CONTAINED = 0.8
+OVERLAPPING = 0.4
+# A text with fewer letters and digits says too little to tell a copy from a coincidence.
+SHORTEST = 30
+_FAILURES_ALLOWED = 12
+
+
+class _Unions:
+    """Disjoint sets. Each is known by its least member, whatever the order of the joins."""
+
+    def __init__(self) -> None:
+        self._parents: dict[int, int] = {}
+
+    def root(self, key: int) -> int:
+        parents = self._parents
+        while (parent := parents.get(key, key)) != key:
+            parents[key] = parents.get(parent, parent)
+            key = parents[key]
+        return key
+
+    def join(self, keys: Iterable[int]) -> None:
+        roots = set(map(self.root, keys))
+        self._parents.update(dict.fromkeys(roots, min(roots)))
+
+
+def _hash(text: str) -> int:
+    return xxh3_64_intdigest(text.encode())
 
 
 class Grouping:
-    """Joins the records' own groups where they share a context, nearly share one, or share a user's key."""
+    """Add the records of each file, call `end_file` after each, then `join`, and ask for `group`s."""
 
     def __init__(self) -> None:
-        self._unions: Unions[str] = Unions()
-        self._groups: set[str] = set()
-        self._texts: dict[str, str] = {}
+        self.near_duplicates: set[int] = set()
+        # The title that each context has as a paragraph of a document.
+        self.documents: dict[int, str] = {}
+        self._unions = _Unions()
+        self._texts: dict[int, str] = {}
+        self._passages: dict[int, array[int]] = {}
+        self._asked: dict[int, list[int]] = defaultdict(list)
+        self._keys: dict[Hashable, int] = {}
+        self._titles: dict[str, set[int]] = defaultdict(set)
+        self._file_titles: dict[str, set[int]] = defaultdict(set)
+        self._retrieved: set[int] = set()
+        self._cited: dict[int, list[int]] = defaultdict(list)
+        self._latest: tuple[list[Passage], int] = ([], 0)
 
-    def add(self, record: Record, keys: Iterable[str] = ()) -> None:
-        self._groups.add(record.group)
-        content = context_hash(passage.text for passage in record.passages)
-        if content and content != record.group:
-            self._unions.join(record.group, content)
-        # Questions that share only some of their passages are not twins.
-        if content and len(record.passages) == 1 and content not in self._texts:
-            self._texts[content] = record.passages[0].text
-        for key in keys:
-            self._unions.join(record.group, f"\0{key}")
+    def add(self, record: Record, keys: Iterable[Hashable] = ()) -> int:
+        """Returns a hash of the context. Records that have one of the `keys` in common stay together too."""
+        context, question = self._context(record), _hash(letters(record.question))
+        if record.question.strip():
+            self._asked[question].append(context)
+        # After `extract`, a record's group still names the whole context.
+        for key in (record.group or group_of(record), *keys):
+            if (first := self._keys.setdefault(key, context)) != context:
+                self._unions.join((first, context))
+        if len(record.passages) == 1:
+            format, title = FORMATS.get(record.dataset), record.passages[0].title.strip()
+            if title and format and format.titles_name_documents:
+                self._file_titles[title].add(context)
+        elif record.evidence and record.answers:
+            # Retrieval can miss every passage that another copy of the question has.
+            cited = _hash(
+                repr((question, record.answers[0].text, sorted({f.title for f in record.evidence})))
+            )
+            self._cited[cited].append(context)
+            if any(fact.passage is None for fact in record.evidence):
+                self._retrieved.add(cited)
+        return context
 
-    def join_twins(self) -> int:
-        """Returns how many distinct contexts have a near-duplicate."""
-        hashes = list(self._texts)
-        texts = list(self._texts.values())
-        # Court sites differ in line breaks and in the width of punctuation, which changes most shingles.
-        folded = ["".join(text.translate(_NARROW).split()) for text in texts]
-        pairs = twin_pairs(texts) + (twin_pairs(folded) if folded != texts else [])
-        for first, second in pairs:
-            self._unions.join(hashes[first], hashes[second])
-        return len({number for pair in pairs for number in pair})
+    def _context(self, record: Record) -> int:
+        if record.passages and record.passages == self._latest[0]:
+            return self._latest[1]
+        texts = [text for passage in record.passages if (text := letters(passage.text))]
+        if not texts:
+            return _hash(record.group or group_of(record))
+        hashes = list(map(_hash, texts))
+        # A sum, so that the passages can come in any order.
+        context = sum(hashes) % 2**64
+        if context not in self._passages:
+            long = [hashed for hashed, text in zip(hashes, texts, strict=True) if len(text) >= SHORTEST]
+            self._passages[context] = array("Q", long)
+            # Questions that share only some of their passages, as HotpotQA's do, are not near-duplicates.
+            if long and len(texts) == 1:
+                self._texts[context] = texts[0]
+        self._latest = record.passages, context
+        return context
 
-    def names(self) -> dict[str, str]:
-        """Each group's new name: the least of those that it is joined with, whatever their order."""
-        least: dict[str, str] = {}
-        return {group: least.setdefault(self._unions.root(group), group) for group in sorted(self._groups)}
+    def end_file(self) -> None:
+        """A file's only document is the file itself under another name, and joins nothing."""
+        if len(self._file_titles) > 1:
+            for title, contexts in self._file_titles.items():
+                self._titles[title] |= contexts
+        self._file_titles.clear()
+
+    def join(self, *, cautious: bool = False) -> None:
+        for _ in self.join_in_steps(cautious=cautious):
+            pass
+
+    def join_in_steps(self, *, cautious: bool = False) -> Iterator[str]:
+        """Applies one kind of tie at a time, the closest first, and then yields its code in `check`.
+
+        A phrase is stock when many texts hold it, and a part of the data has fewer texts than the whole.
+        So `split` is `cautious` and asks for more holders: a check of two parts then finds no new tie.
+        """
+        count = len(self._passages)
+        margin = 3 if cautious and count >= 1000 else 1
+        most_holders = max(min(max(count // 2, 10), 50), margin * count // 100)
+        repeated = {q: set(contexts) for q, contexts in self._asked.items() if len(set(contexts)) > 1}
+        overlapping = self._join_texts(repeated, most_holders, most_groups=4 * margin)
+        yield "near-duplicate"
+        for title, contexts in sorted(self._titles.items()):
+            self._unions.join(contexts)
+            self.documents |= dict.fromkeys(contexts, title)
+        yield "same-document"
+        for contexts in repeated.values():
+            overlapping += (each for each in self._sharing_a_passage(contexts) if len(each) <= most_holders)
+        for tied in (*overlapping, *(self._cited[cited] for cited in self._retrieved)):
+            self._unions.join(tied)
+        yield "same-question"
+
+    def _join_texts(
+        self, repeated: dict[int, set[int]], most_holders: int, most_groups: int
+    ) -> list[list[int]]:
+        """Joins near-duplicates, and returns the contexts that overlap less but have a question in common."""
+        if len(self._texts) < 2:
+            return []
+        from mrctools.prepare.split.near_duplicates import candidates, overlap
+
+        questions = defaultdict(set)
+        for question, asked in repeated.items():
+            for context in asked:
+                questions[context].add(question)
+        contexts, texts = list(self._texts), list(self._texts.values())
+        overlapping = []
+        for number, others in candidates(texts, most_holders):
+            context, failures = contexts[number], 0
+            # One text from each group that holds this one.
+            containing: dict[int, int] = {}
+            touching: dict[int, int] = {}
+            for other in others:
+                if (group := self.group(contexts[other])) in containing:
+                    continue
+                shared = overlap(texts[number], texts[other])
+                if shared.total >= CONTAINED:
+                    containing[group] = contexts[other]
+                    continue
+                if shared.unbroken >= OVERLAPPING and questions[context] & questions[contexts[other]]:
+                    touching[group] = contexts[other]
+                if (failures := failures + 1) == _FAILURES_ALLOWED:
+                    break
+            # What stands in many unrelated texts is a stock passage.
+            if 0 < len(containing) <= most_groups:
+                self._unions.join((context, *containing.values()))
+                self.near_duplicates.update((context, *containing.values()))
+            if 0 < len(touching) <= most_groups:
+                overlapping.append([context, *touching.values()])
+        return overlapping
+
+    def _sharing_a_passage(self, contexts: set[int]) -> Iterator[list[int]]:
+        holders = defaultdict(list)
+        for context in contexts:
+            for passage in self._passages.get(context, ()):
+                holders[passage].append(context)
+        return (each for each in holders.values() if len(each) > 1)
+
+    def group(self, context: int) -> int:
+        return self._unions.root(context)
+
+
+def groups_of(*files: Iterable[Record]) -> list[list[int]]:
+    """For each file, the group of each record. Records of one group must not be on both sides of a test."""
+    grouping, contexts = Grouping(), []
+    for records in files:
+        contexts.append([grouping.add(record) for record in records])
+        grouping.end_file()
+    grouping.join()
+    return [list(map(grouping.group, each)) for each in contexts]
+
+
+def leaked(dev: Iterable[Record], train: Iterable[Record]) -> list[bool]:
+    """Whether each dev question is in a group with a training question."""
+    dev_groups, train_groups = groups_of(dev, train)
+    seen = set(train_groups)
+    return [group in seen for group in dev_groups]

@@ -1,9 +1,9 @@
-"""Train, dev and test parts that share no context."""
+"""The `split` command as a function."""
 
 import os
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import accumulate
@@ -12,21 +12,23 @@ from typing import IO, Any
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
 
 from mrctools import __version__
 from mrctools.errors import InputError, counted, suggest
-from mrctools.files import Path, atomic, pretty_json, read_bytes, refuse_overwrite, sha256_of
+from mrctools.files import Path, atomic, pretty_json, sha256_of
 from mrctools.formats.base import Format
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.mrc import MRC
 from mrctools.formats.output import output_format, write_records
 from mrctools.prepare.convert import Kind, MakeUp, kind_of
+from mrctools.prepare.split.folder import MANIFEST, replacing
 from mrctools.prepare.split.grouping import Grouping
-from mrctools.prepare.split.stratify import deal, weights_of
+from mrctools.prepare.split.keep import EarlierSplit, Kept
+from mrctools.prepare.split.stratify import DEFAULT_RATIO, Group, assign, weights_of
 from mrctools.progress import Progress
 from mrctools.schema import Record
 
-MANIFEST = "manifest.json"
 _MANIFEST_VERSION = 1
 _TOLERATED_POINTS = 2
 
@@ -46,7 +48,10 @@ class Split(Struct):
     settings: dict[str, Any]
     inputs: list[dict[str, str]]
     near_duplicates: int
+    # The number of questions in the largest group.
+    largest_group: int
     warnings: list[str]
+    kept: Kept | None = None
 
     def manifest(self) -> dict[str, Any]:
         return {
@@ -56,6 +61,8 @@ class Split(Struct):
             "inputs": self.inputs,
             "settings": self.settings,
             "near_duplicates": self.near_duplicates,
+            "largest_group": self.largest_group,
+            "kept": msgspec.to_builtins(self.kept),
             "parts": {
                 name: {
                     "file": part.file,
@@ -78,24 +85,28 @@ class _Spool:
         self._file = file
         self._encode = msgspec.json.Encoder().encode
         self._sizes: list[int] = []
-        self.groups: list[str] = []
+        self.names: list[str] = []
+        self.kinds: list[Kind] = []
+        self._known: dict[Kind, Kind] = {}
 
     def add(self, record: Record) -> None:
         self._sizes.append(self._file.write(self._encode(record) + b"\n"))
-        self.groups.append(record.group)
+        self.names.append(record.group)
+        kind = kind_of(record)
+        self.kinds.append(self._known.setdefault(kind, kind))
 
-    def lines(self, names: dict[str, str], parts: dict[str, str], part: str) -> Iterator[bytes]:
+    def lines(self, groups: Sequence[Group], part: str | None = None) -> Iterator[bytes]:
+        """The records of one part, or of all, each with the name of its group."""
         self._file.flush()
         # Unbuffered, or each part would read the others' records too.
         with open(self._file.fileno(), "rb", buffering=0, closefd=False) as file:
-            for start, size, group in zip(
-                accumulate(self._sizes, initial=0), self._sizes, self.groups, strict=False
-            ):
-                if parts[names[group]] == part:
+            starts = accumulate(self._sizes, initial=0)
+            for start, size, name, group in zip(starts, self._sizes, self.names, groups, strict=False):
+                if part in (None, group.part):
                     file.seek(start)
                     line = file.read(size)
-                    if names[group] != group:
-                        line = self._encode(replace(_decode(line), group=names[group])) + b"\n"
+                    if group.name != name:
+                        line = self._encode(replace(_decode(line), group=group.name)) + b"\n"
                     yield line
 
 
@@ -106,42 +117,51 @@ def split(
     data: Data,
     output: Path | None = None,
     *,
-    ratio: str | Sequence[float] = "6:2:2",
+    ratio: str | Sequence[float] | None = None,
     seed: int = 0,
     group_by: str | Sequence[str] = (),
+    keep: Path | None = None,
     to: str | None = None,
     format: str | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
 ) -> Split:
-    """Divide the questions by context, into the folder `output` or in memory."""
-    weights, target = weights_of(ratio), output_format(to)
+    """Divide the questions by context, into the folder `output` or in memory.
+
+    `keep` is the folder of an earlier split, whose questions stay in their parts. It also gives the ratio
+    and the fields to group by, unless they are given here. Without it, the ratio is 6:2:2.
+    """
+    weights, target = weights_of(DEFAULT_RATIO if ratio is None else ratio), output_format(to)
     fields = [group_by] if isinstance(group_by, str) else list(group_by)
     corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
+    earlier = None if keep is None else EarlierSplit(os.fspath(keep), encoding)
+    if earlier:
+        weights = earlier.weights(None if ratio is None else weights)
+        fields = fields or earlier.group_by
     with tempfile.TemporaryFile(buffering=2**20) as file, ThreadPoolExecutor(1) as hasher:
         digests = [hasher.submit(source.sha256) for source in corpus.sources]
-        spool, grouping = _Spool(file), Grouping()
-        kinds = _read(corpus, fields, spool, grouping)
-        near_duplicates = grouping.join_twins()
-        names = grouping.names()
-        strata: dict[str, list[Hashable]] = defaultdict(list)
-        for group, kind in zip(spool.groups, kinds, strict=True):
-            strata[names[group]].append(kind[:3])
-        dealt = deal(strata, weights, seed)
+        spool = _Spool(file)
+        groups, near_duplicates = _read(corpus, fields, spool, earlier, seed)
+        if earlier:
+            earlier.pin(groups, lambda: map(_decode, spool.lines(groups)))
+        distinct = list({id(group): group for group in groups}.values())
+        assign(distinct, weights)
 
-        sizes = Counter(dealt.values())
+        sizes = Counter(group.part for group in distinct)
         parts = {name: Part(MakeUp(), sizes[name]) for name in weights}
-        for (name, kind), count in Counter(
-            zip((dealt[names[g]] for g in spool.groups), kinds, strict=True)
-        ).items():
-            parts[name].make_up.add(kind, count)
+        for (name, kind), count in Counter(zip((g.part for g in groups), spool.kinds, strict=True)).items():
+            parts[str(name)].make_up.add(kind, count)
         inputs = [
             {"file": os.path.basename(source.name), "format": format.name, "sha256": digest.result()}
             for source, format, digest in zip(corpus.sources, corpus.formats, digests, strict=True)
         ]
         settings = {"ratio": weights, "seed": seed, "group_by": fields, "to": target.name}
-        result = Split(parts, settings, inputs, near_duplicates, corpus.warnings + _off_share(parts, weights))
-        lines = {name: spool.lines(names, dealt, name) for name in parts}
+        warnings = corpus.warnings + _off_share(parts, weights, earlier is not None)
+        result = Split(parts, settings, inputs, near_duplicates, max(g.size for g in distinct), warnings)
+        if earlier:
+            result.kept = earlier.outcome(groups)
+            result.warnings += earlier.warnings(result.kept)
+        lines = {name: spool.lines(groups, name) for name in parts}
         if output is None:
             for name, part in parts.items():
                 part.records = list(map(_decode, lines[name]))
@@ -150,18 +170,52 @@ def split(
     return result
 
 
-def _read(corpus: Corpus, fields: list[str], spool: _Spool, grouping: Grouping) -> list[Kind]:
-    kinds = []
+def _read(
+    corpus: Corpus, fields: list[str], spool: _Spool, earlier: EarlierSplit | None, seed: int
+) -> tuple[list[Group], int]:
+    """The group of each question, and the number of contexts that have a near-duplicate."""
+    grouping, contexts = Grouping(), []
     seen: set[str] = set()
-    for record in corpus.records():
-        values = _fields_of(record) if fields else {}
-        seen.update(values)
-        grouping.add(record, [f"{field}\0{values[field]}" for field in fields if field in values])
-        spool.add(record)
-        kinds.append(kind_of(record))
+    for records in corpus.by_input():
+        for record in records:
+            values = _fields_of(record) if fields else {}
+            seen.update(values)
+            contexts.append(grouping.add(record, [(name, values[name]) for name in fields if name in values]))
+            spool.add(record)
+            if earlier:
+                earlier.note(record)
+        grouping.end_file()
     for field in set(fields) - seen:
         raise InputError(f"{corpus.name}: has no field {field!r} to group by. {suggest(field, sorted(seen))}")
-    return kinds
+    grouping.join(cautious=True)
+    return _groups(grouping, contexts, spool, seed), len(grouping.near_duplicates)
+
+
+def _groups(grouping: Grouping, contexts: list[int], spool: _Spool, seed: int) -> list[Group]:
+    """A group stands where its first context does, so one that grows can move only towards train."""
+    kinds: dict[int, list[Kind]] = defaultdict(list)
+    for context, kind in zip(contexts, spool.kinds, strict=True):
+        kinds[context].append(kind)
+    by_root: dict[int, Group] = {}
+    by_context: dict[int, Group] = {}
+    for context, own in kinds.items():
+        position = xxh3_64_intdigest(f"{seed}:{grouping.documents.get(context, context)}".encode())
+        stratum = _stratum(own, is_paragraph=context in grouping.documents)
+        group = by_context[context] = by_root.setdefault(grouping.group(context), Group(position, stratum))
+        group.position, group.stratum = min((group.position, group.stratum), (position, stratum))
+        group.size += len(own)
+    groups = [by_context[context] for context in contexts]
+    for group, name in zip(groups, spool.names, strict=True):
+        group.name = min(group.name or name, name)
+    return groups
+
+
+def _stratum(kinds: list[Kind], is_paragraph: bool) -> tuple[str, ...]:
+    """The data set, the domain and the commonest type of answer. Finer strata would move more questions."""
+    dataset, domain, *_ = min(kinds)
+    types = sorted(kind[2] for kind in kinds)
+    # One paragraph says little of its document's types.
+    return dataset, domain, "" if is_paragraph else max(dict.fromkeys(types), key=types.count)
 
 
 def _fields_of(record: Record) -> dict[str, str]:
@@ -179,11 +233,11 @@ def _fields_of(record: Record) -> dict[str, str]:
     return {name: value.strip() for name, value in values.items() if value.strip()}
 
 
-def _off_share(parts: dict[str, Part], weights: dict[str, int]) -> list[str]:
+def _off_share(parts: dict[str, Part], weights: dict[str, int], kept: bool) -> list[str]:
     total, whole = sum(part.make_up.questions for part in parts.values()), sum(weights.values())
     return [
         f"{name} has {counted(size, 'question')}, {size / total:.1%} and not {weights[name] / whole:.1%}, "
-        "because groups stay whole."
+        f"because groups stay whole{' and earlier questions stay in their parts' * kept}."
         for name, part in parts.items()
         if abs((size := part.make_up.questions) - total * weights[name] / whole)
         > max(1, total * _TOLERATED_POINTS / 100)
@@ -194,24 +248,13 @@ def _write(
     result: Split, lines: dict[str, Iterator[bytes]], folder: str, target: Format, inputs: list[str]
 ) -> None:
     """No file takes its name until all are complete."""
-    manifest = os.path.join(folder, MANIFEST)
-    earlier = _earlier_parts(manifest)
     paths = {name: os.path.join(folder, name + target.suffix) for name in result.parts}
-    stale = [path for path in earlier if path not in paths.values() and os.path.exists(path)]
-    for path in (*paths.values(), manifest):
-        refuse_overwrite(path, inputs)
-        if path != manifest and path not in earlier and os.path.exists(path):
-            raise InputError(
-                f"{path}: is not from an earlier split, and would be lost. Move it, or use another folder."
-            )
-    for path in stale:
-        refuse_overwrite(path, inputs)
-        if sha256_of(path) != earlier[path]:
-            raise InputError(
-                f"{path}: is from an earlier split and was edited since. Move it, or use another folder."
-            )
-    with ExitStack() as stack, ThreadPoolExecutor(1) as hasher:
-        manifest_file = stack.enter_context(atomic(manifest))
+    with (
+        replacing(folder, list(paths.values()), inputs),
+        ExitStack() as stack,
+        ThreadPoolExecutor(1) as hasher,
+    ):
+        manifest_file = stack.enter_context(atomic(os.path.join(folder, MANIFEST)))
         digests = {}
         for name, path in paths.items():
             file = stack.enter_context(atomic(path))
@@ -225,30 +268,3 @@ def _write(
             part.file, part.sha256 = os.path.basename(paths[name]), digests[name].result()
         manifest_file.write(pretty_json(result.manifest()))
         manifest_file.flush()
-    # A part of the earlier split would share contexts with the new ones.
-    for path in stale:
-        os.remove(path)
-
-
-class _EarlierPart(Struct):
-    file: str
-    sha256: str
-
-
-class _Earlier(Struct, tag_field="kind", tag="split"):
-    parts: dict[str, _EarlierPart]
-
-
-def _earlier_parts(manifest: str) -> dict[str, str]:
-    """The paths and hashes that an earlier split into this folder wrote."""
-    if not os.path.exists(manifest):
-        return {}
-    try:
-        parts = msgspec.json.decode(read_bytes(manifest), type=_Earlier).parts.values()
-    except msgspec.DecodeError:
-        raise InputError(
-            f"{manifest}: is not a split's manifest, and would be lost. Use another folder."
-        ) from None
-    return {
-        os.path.join(os.path.dirname(manifest), os.path.basename(part.file)): part.sha256 for part in parts
-    }

@@ -1,14 +1,31 @@
-"""Dealing groups of questions to parts. Integers only, so that every machine deals alike."""
+"""Assigning groups of questions to parts. Integers only, so that every machine assigns alike."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from itertools import accumulate
 from math import lcm
 
-from xxhash import xxh3_128_digest
+from msgspec import Struct
 
 from mrctools.errors import InputError, counted
+
+DEFAULT_RATIO = "6:2:2"
+PARTS = ("train", "dev", "test")
+# In a smaller stratum of large data, one new group could push another across the whole dev part.
+_FEWEST_GROUPS = 30
+_LEAST_PERCENT = 2
+
+
+class Group(Struct, gc=False):
+    """`position` is a seeded hash. `part` is None until the group has one."""
+
+    position: int
+    stratum: tuple[str, ...]
+    name: str = ""
+    size: int = 0
+    part: str | None = None
 
 
 def weights_of(ratio: str | Sequence[float]) -> dict[str, int]:
@@ -20,58 +37,75 @@ def weights_of(ratio: str | Sequence[float]) -> dict[str, int]:
         raise InputError(
             f"The ratio {ratio!r} does not divide. Write train:dev:test as 6:2:2, or train:test as 8:2."
         )
-    names = ("train", "dev", "test") if len(shares) == 3 else ("train", "test")
+    names = PARTS if len(shares) == 3 else ("train", "test")
     scale = lcm(*(share.denominator for share in shares))
     return {name: int(share * scale) for name, share in zip(names, shares, strict=True) if share}
 
 
-def deal(groups: Mapping[str, Sequence[Hashable]], weights: Mapping[str, int], seed: int) -> dict[str, str]:
-    """Each group's part, given the stratum of each of its questions.
+def assign(groups: Sequence[Group], weights: Mapping[str, int]) -> None:
+    """Gives a part to each group that has none: each stratum is put in order, and cut at the shares.
 
-    Large groups go first, so that small ones can even the parts out. A group goes to the part, among
-    those with room, that is furthest behind its share of the group's strata.
+    New data leaves the order of the earlier groups as it was, so only those next to a cut can move.
     """
     if len(groups) < len(weights):
         raise InputError(
             f"The questions form {counted(len(groups), 'group')} that must stay together, "
             f"too few for {len(weights)} parts. Add data, or use fewer parts."
         )
-    order = sorted(
-        groups, key=lambda group: (-len(groups[group]), xxh3_128_digest(f"{seed}:{group}".encode()))
+    free = [group for group in groups if group.part is None]
+    sizes = _sizes(groups)
+    whole, total = sum(weights.values()), sum(group.size for group in groups)
+    lacking = [max(total * weight - whole * sizes[part], 0) for part, weight in weights.items()]
+    cuts = dict(zip(weights, accumulate(lacking), strict=True))
+    scale, placed = sum(lacking), dict.fromkeys(weights, 0)
+    for stratum in _strata(free):
+        # Each cut makes up for the rounding in the strata before it.
+        seen = sum(placed.values()) + sum(group.size for group in stratum)
+        before = dict(zip(placed, accumulate(placed.values()), strict=True))
+        start = 0
+        for group in stratum:
+            middle = 2 * start + group.size
+            group.part = next(
+                p for p, cut in cuts.items() if (2 * before[p] + middle) * scale <= 2 * seen * cut
+            )
+            placed[group.part] += group.size
+            start += group.size
+    _fill_empty_parts(groups, free, list(weights))
+
+
+def _sizes(groups: Sequence[Group]) -> Counter[str | None]:
+    sizes: Counter[str | None] = Counter()
+    for group in groups:
+        sizes[group.part] += group.size
+    return sizes
+
+
+def _strata(groups: Sequence[Group]) -> list[list[Group]]:
+    """Each in order. A rare stratum joins the common one that is most like it."""
+    counts = Counter(group.stratum for group in groups)
+    enough = min(_FEWEST_GROUPS, len(groups) * _LEAST_PERCENT // 100, max(counts.values(), default=0))
+    common = sorted(
+        (name for name in counts if counts[name] >= enough), key=lambda name: (-counts[name], name)
     )
-    room = _capacities(sum(map(len, groups.values())), weights)
-    whole = sum(weights.values())
-    # How many questions each part lacks, times `whole`: in each stratum, and under None in all.
-    lags: dict[Hashable, dict[str, int]] = defaultdict(lambda: dict.fromkeys(weights, 0))
-    empty = list(weights)
-    parts = {}
-    for position, group in enumerate(order):
-        size = len(groups[group])
-        counts = Counter(groups[group]).items() if size > 1 else [(groups[group][0], 1)]
-        shares = [(lags[stratum], count) for stratum, count in [*counts, (None, size)]]
-        need = dict.fromkeys(weights, 0)
-        for lag, count in shares:
-            for part, weight in weights.items():
-                lag[part] += weight * count
-                need[part] += lag[part] * count
-        allowed = empty if len(order) - position == len(empty) else weights
-        fitting = [part for part in allowed if room[part] >= size]
-        chosen = max(fitting, key=need.__getitem__) if fitting else max(allowed, key=room.__getitem__)
-        for lag, count in shares:
-            lag[chosen] -= whole * count
-        room[chosen] -= size
-        parts[group] = chosen
-        if chosen in empty:
-            empty.remove(chosen)
-    return parts
+    homes = {
+        name: max(common, key=lambda home: [a == b for a, b in zip(name, home, strict=True)])
+        for name in counts
+    }
+    strata = defaultdict(list)
+    for group in sorted(groups, key=lambda group: (group.position, group.name)):
+        strata[homes[group.stratum]].append(group)
+    return [strata[name] for name in sorted(strata)]
 
 
-def _capacities(total: int, weights: Mapping[str, int]) -> dict[str, int]:
-    """Whole numbers that add up to `total`, by largest remainder."""
-    whole = sum(weights.values())
-    room = {part: total * weight // whole for part, weight in weights.items()}
-    for part in sorted(weights, key=lambda part: -(total * weights[part] % whole))[
-        : total - sum(room.values())
-    ]:
-        room[part] += 1
-    return room
+def _fill_empty_parts(groups: Sequence[Group], free: Sequence[Group], parts: Sequence[str]) -> None:
+    for part in parts:
+        counts = Counter(group.part for group in groups)
+        if counts[part]:
+            continue
+        spare = [group for group in free if counts[group.part] > 1]
+        if not spare:
+            raise InputError(
+                f"No question is left for the {part} part, once the earlier members are kept and the leaks "
+                "are moved. Add data, use fewer parts, or split without --keep."
+            )
+        min(spare, key=lambda group: (group.size, -counts[group.part], -group.position)).part = part
