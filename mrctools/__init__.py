@@ -29,10 +29,10 @@ if TYPE_CHECKING:
     from mrctools.schema import Slice as Slice
     from mrctools.schema import Span as Span
     from mrctools.schema import json_schema as json_schema
+    from mrctools.scoring.agreement import human as human
     from mrctools.scoring.compare import compare as compare
     from mrctools.scoring.gate import gate as gate
     from mrctools.scoring.gold import load_gold as load_gold
-    from mrctools.scoring.score import human as human
     from mrctools.scoring.score import score as score
     from mrctools.views.report import report_html as report_html
 
@@ -51,10 +51,11 @@ _EXPORTS = {
     "readers.registry": ["list_readers"],
     "readers.training": ["train"],
     "schema": ["Answer", "Fact", "Passage", "Prediction", "Record", "Slice", "Span", "json_schema"],
+    "scoring.agreement": ["human"],
     "scoring.compare": ["compare"],
     "scoring.gate": ["gate"],
     "scoring.gold": ["load_gold"],
-    "scoring.score": ["human", "score"],
+    "scoring.score": ["score"],
     "views.report": ["report_html"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

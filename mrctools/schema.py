@@ -7,16 +7,18 @@ import msgspec
 from msgspec import Meta, Struct
 from xxhash import xxh3_128_hexdigest
 
-VERSION = 1
+from mrctools.text.language import ENGLISH, language_of_question
+
+VERSION = 2
 
 AnswerType = Literal["span", "yes", "no", "unanswerable", "free", "choice"]
+# The types whose answers are not text.
+CLOSED_TYPES = ("yes", "no", "unanswerable")
 Index = Annotated[int, Meta(ge=0)]
 
 # Values of `evidence_source`. A labelling method adds its own name.
 ANNOTATED = "annotated"
 OFFSET = "offset"
-
-CHINESE_RULES = frozenset({"cjrc", "cail2020", "dureader"})
 
 
 class Passage(Struct, gc=False, forbid_unknown_fields=True):
@@ -76,6 +78,10 @@ class Record(Struct, kw_only=True, gc=False, forbid_unknown_fields=True):
     source_id: str | None = None
     dataset: str
     rules: str
+    # The data set, where it only borrows the layout and the rules of `dataset`.
+    origin: str | None = None
+    # `zh`, `ja` or `en`. If it is left blank, it is judged from the passages and the answers.
+    language: str = ""
     group: str = ""
     question: str
     passages: list[Passage]
@@ -86,6 +92,14 @@ class Record(Struct, kw_only=True, gc=False, forbid_unknown_fields=True):
     evidence_confidence: float | None = None
     slices: list[Slice] = []
     extra: str = "{}"
+
+    def __post_init__(self) -> None:
+        if not self.language:
+            self.language = language_of_question(
+                (passage.text for passage in self.passages),
+                (answer.text for answer in self.answers or () if answer.type not in CLOSED_TYPES),
+                self.question,
+            )
 
     @property
     def answer(self) -> Answer | None:
@@ -98,7 +112,8 @@ class Record(Struct, kw_only=True, gc=False, forbid_unknown_fields=True):
 
     @property
     def chinese(self) -> bool:
-        return self.rules in CHINESE_RULES
+        """Whether the text has no spaces between its words, which holds for Japanese too."""
+        return self.language != ENGLISH
 
     def unlabelled(self) -> "Record":
         """A copy that gives nothing away: `extra` and the slices can hold labels too."""
@@ -114,12 +129,16 @@ class Record(Struct, kw_only=True, gc=False, forbid_unknown_fields=True):
 
 
 class Prediction(Struct, gc=False):
-    """A system's output: `yes`, `no`, `""` for no answer, or any text. Null `evidence` is none given."""
+    """A system's output: `yes`, `no`, `""` for no answer, or any text. Null `evidence` is none given.
+
+    A null `answer` is a failure: the system was asked, and gave nothing that can be scored.
+    """
 
     id: str
-    answer: str
+    answer: str | None
     evidence: list[Fact] | None = None
     spans: list[Span] = []
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
 
 
 def majority(types: Sequence[str]) -> int:

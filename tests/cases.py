@@ -13,7 +13,8 @@ def example(name):
 
 def listed(id, answer, facts=(("T", 0),), sentences=None, question="谁借款？", **fields):
     """A CAIL2020 item, or with an English question a HotpotQA one."""
-    context = [["T", sentences or [f"案件{id}，", f"{answer}。"]]]
+    usual = [f"This is case {id}, ", f"{answer}."] if question.isascii() else [f"案件{id}，", f"{answer}。"]
+    context = [["T", sentences or usual]]
     item = {"_id": id, "question": question, "context": context, "answer": answer}
     return item | {"supporting_facts": [list(fact) for fact in facts]} | fields
 

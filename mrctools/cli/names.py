@@ -20,7 +20,7 @@ def _keys_of(registry: str) -> Completer:
     return complete
 
 
-formats = _keys_of("mrctools.formats:FORMATS")
+formats = _keys_of("mrctools.formats.registry:FORMATS")
 rules = _keys_of("mrctools.scoring.rules:RULES")
 extractors = _keys_of("mrctools.prepare.extract.registry:EXTRACTORS")
 presets = among(["cpu", "gpu", "paper"])

@@ -39,18 +39,20 @@ def command(
       mrctools score seed1.json seed2.json seed3.json gold.json --format latex
       mrctools score llm.jsonl gold.json --clean --html report.html
     """
-    from mrctools.scoring import score as scoring
+    from mrctools.scoring.score import score
     from mrctools.views.scores import score_tables
 
     *predictions, gold = files
     if human == bool(predictions):
         raise click.UsageError("Give PRED and then GOLD; or with --human, GOLD alone.")
     if human:
-        result = scoring.human(
+        from mrctools.scoring import agreement
+
+        result = agreement.human(
             gold, **{name: settings[name] for name in ("rules", "confidence", "format", "encoding")}
         )
     else:
-        result = scoring.score(predictions, gold, **settings)
+        result = score(predictions, gold, **settings)
     tables = [] if as_json else score_tables(result, by, one_table=style == "csv")
 
     def page() -> bytes:

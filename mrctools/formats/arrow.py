@@ -1,13 +1,11 @@
 """Records as Parquet, as a `datasets.Dataset` and as a `DataFrame`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from mrctools.errors import InputError
-from mrctools.files import Buffer
 from mrctools.formats.base import Format, Target
 from mrctools.formats.mrc import MRC
 from mrctools.schema import Record
@@ -49,17 +47,6 @@ def to_frame(records: Iterable[Record]) -> "DataFrame":
     from pandas import DataFrame
 
     return DataFrame(msgspec.to_builtins(list(records)), columns=list(Record.__struct_fields__))
-
-
-def parquet_rows(content: Buffer, name: str) -> Iterator[dict[str, Any]]:
-    from pyarrow import ArrowException, BufferReader
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        for batch in ParquetFile(BufferReader(content)).iter_batches(_BATCH):
-            yield from batch.to_pylist()
-    except (ArrowException, OSError) as error:
-        raise InputError(f"{name}: is not readable Parquet ({error}). Get the file again.") from None
 
 
 def _write(records: Iterable[Record], target: Target) -> None:

@@ -4,21 +4,24 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from operator import attrgetter
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
 
 from mrctools.formats.source import Source
-from mrctools.schema import ANNOTATED, Answer, Fact, Passage, Record, Slice, Span, group_of
+from mrctools.schema import ANNOTATED, Answer, AnswerType, Fact, Passage, Record, Slice, Span, group_of
 from mrctools.spans import locate, nearest
-from mrctools.text.sentences import is_chinese, sentences
+from mrctools.text.language import ENGLISH, language_of
+from mrctools.text.sentences import sentences
 
+T = TypeVar("T")
 FactKey = tuple[str, int]
 FactSet = frozenset[FactKey]
 Slices = tuple[tuple[str, str], ...]
 
 GROUP_FIELD = "mrctools_group"
+_LANGUAGE_SAMPLE = 64
 
 _fact_key = attrgetter("title", "sentence")
 
@@ -90,6 +93,12 @@ class Format(Struct, frozen=True, kw_only=True):
     layout: str | None = None
     # How it spells the answers that are not text.
     spelling: Mapping[str, str] = {}
+    # Further words that a prediction may use for those, even in the official layout.
+    synonyms: Mapping[str, AnswerType] = {}
+    # The domains that its scorer gives a row each, even if one is empty.
+    domains: tuple[str, ...] = ()
+    # What stands between the pieces of a reference that it gives as one text.
+    separator: str | None = None
     # Whether its questions can have derived evidence, which costs time and is read only when needed.
     derives_evidence: bool = False
     # Whether passages with one title are paragraphs of one document, which a split keeps together.
@@ -134,15 +143,21 @@ def set_reference_facts(question: Question, by_reference: list[list[Fact] | None
             question.reference_facts = sets
 
 
-def mostly_chinese(source: Source, questions: Sequence[str]) -> bool:
-    """Decided once for a file, since the rules hang on it."""
-    balance = 2 * sum(map(is_chinese, questions)) - len(questions)
-    if balance == 0 and questions:
+def sample_of(items: Sequence[T]) -> Sequence[T]:
+    """Enough items, evenly spread, to tell a file's language by."""
+    return items[:: len(items) // _LANGUAGE_SAMPLE + 1]
+
+
+def file_language(source: Source, languages: Iterable[str]) -> str:
+    """That of most questions. It is decided once for a file, since the rules hang on it."""
+    counts = Counter(languages)
+    if 4 * min(counts[ENGLISH], counts.total() - counts[ENGLISH]) > counts.total():
         raise source.error(
-            "half of its questions are Chinese and half are not, so the rules are open. "
-            "Name the format with --from, or keep each language in a file of its own."
+            "some of its passages are Chinese and many are not, so the rules are open. "
+            "Keep each language in a file of its own, or name cail2020 or hotpotqa with --from."
         )
-    return balance > 0
+    english = counts.pop(ENGLISH, 0)
+    return ENGLISH if english >= counts.total() else counts.most_common(1)[0][0]
 
 
 @lru_cache(maxsize=8)
@@ -150,7 +165,10 @@ def _cut(text: str, chinese: bool) -> list[str]:
     return sentences(text, chinese)
 
 
-def passage_of(title: str, text: str, chinese: bool, deep: bool) -> Passage:
+def passage_of(title: str, text: str, chinese: bool | None, deep: bool) -> Passage:
+    """With `chinese` None, the text decides how it is cut."""
+    if chinese is None:
+        chinese = language_of([text]) not in (ENGLISH, None)
     return Passage(title, _cut(text, chinese).copy() if deep else [text])
 
 

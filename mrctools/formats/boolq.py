@@ -46,7 +46,7 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
             rules="accuracy",
             group=base.group_in(fields),
             question=item.question,
-            passages=[base.passage_of(item.title, item.passage, chinese=False, deep=deep)],
+            passages=[base.passage_of(item.title, item.passage, chinese=None, deep=deep)],
             answers=answers,
             extra=base.pack(
                 fields=base.without(fields, *held),
@@ -93,5 +93,6 @@ BOOLQ = Format(
     ),
     layout="mapping",
     spelling={"yes": "yes", "no": "no", "unanswerable": ""},
+    synonyms={"true": "yes", "false": "no"},
     suffix=".jsonl",
 )

@@ -13,6 +13,7 @@ from mrctools.formats import base
 from mrctools.formats.base import FactKey, Format, Question, Target
 from mrctools.formats.source import Source
 from mrctools.schema import ANNOTATED, Answer, AnswerType, Fact, Passage, Record
+from mrctools.text.language import ENGLISH, language_of_question
 
 _SLICES = ("domain", "type", "level")
 _TYPES: dict[str, dict[str, AnswerType]] = {
@@ -95,8 +96,13 @@ def _has_shape(source: Source) -> bool:
 
 
 def _is_cail2020(source: Source) -> bool:
-    return _has_shape(source) and base.mostly_chinese(
-        source, [item.question for item in source.skim(_Skimmed)]
+    def language(item: _Skimmed) -> str:
+        answer = item.answer or ""
+        texts = [answer] if answer.strip().lower() not in _TYPES["cail2020"] else []
+        return language_of_question((p.text for p in _passages(source, item)), texts, item.question)
+
+    return _has_shape(source) and (
+        base.file_language(source, map(language, base.sample_of(source.skim(_Skimmed)))) != ENGLISH
     )
 
 

@@ -13,9 +13,9 @@ from xxhash import xxh3_64_hexdigest
 
 from mrctools.errors import DataWarning, InputError
 from mrctools.files import Path
-from mrctools.formats import format_of
 from mrctools.formats.base import Format, Question, question_of
 from mrctools.formats.findings import FINDINGS
+from mrctools.formats.registry import format_of
 from mrctools.formats.source import Source
 from mrctools.formats.table import is_header
 from mrctools.progress import Progress

@@ -51,15 +51,17 @@ def _recognise(source: Source) -> bool:
 
 
 def _check_version(source: Source, version: object) -> None:
-    if isinstance(version, int) and version != VERSION:
+    if isinstance(version, int) and not 1 <= version <= VERSION:
         raise source.error(
-            f"has records of version {version}, and this mrctools reads {VERSION}. Upgrade mrctools."
+            f"has records of version {version}, and this mrctools reads 1 to {VERSION}. Upgrade mrctools."
         )
 
 
 def _read(source: Source, deep: bool) -> Iterator[Record]:
     for record in source.each(Record):
         _check_version(source, record.version)
+        # Later versions only added fields, which have defaults.
+        record.version = VERSION
         if deep:
             _verify(source, record)
         yield record
@@ -90,7 +92,7 @@ def _verify(source: Source, record: Record) -> None:
 
 def _skim(source: Source, derived: bool) -> list[Question]:
     items = source.skim(_Skimmed, keep=False)
-    if not all(item.group and item.version == VERSION for item in items):
+    if not all(item.group and 1 <= item.version <= VERSION for item in items):
         return [question_of(record) for record in _read(source, deep=False)]
     slices = {own: tuple(map(msgspec.structs.astuple, own)) for own in {item.slices for item in items}}
     questions = []

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from mrctools.errors import InputError, choose, counted
 from mrctools.files import Path, atomic, refuse_overwrite
-from mrctools.formats import FORMATS
 from mrctools.formats.base import Format, Target
 from mrctools.formats.corpus import Corpus
+from mrctools.formats.registry import FORMATS
 from mrctools.schema import OFFSET, Record
 
 _BY_SUFFIX = {".parquet": "parquet", ".csv": "table", ".xlsx": "table"}

@@ -29,7 +29,7 @@ def _read(source: Source, deep: bool) -> Iterator[Record]:
             rules="accuracy",
             group=base.group_in(fields),
             question=item.query,
-            passages=[base.passage_of("", text, chinese=False, deep=deep) for text in item.supports],
+            passages=[base.passage_of("", text, chinese=None, deep=deep) for text in item.supports],
             candidates=item.candidates,
             answers=[Answer("choice", item.answer)] if item.answer else None,
             extra=base.pack(fields=base.without(fields, *held), integer_id=isinstance(item.id, int)),

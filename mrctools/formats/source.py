@@ -91,11 +91,9 @@ class Source:
         self, content: Buffer, encoding: str | None, is_header: Callable[[Sequence[str]], bool]
     ) -> Buffer:
         if content[:4] == b"PAR1":
-            from mrctools.formats.arrow import parquet_rows
-
             rows = (
                 {name: _dated(value) if hasattr(value, "hour") else value for name, value in row.items()}
-                for row in parquet_rows(content, self.name)
+                for row in _parquet_rows(content, self.name)
             )
             return b"".join(self._encode(row) + b"\n" for row in rows) or b"[]"
         if content[:4] == b"\xd0\xcf\x11\xe0":
@@ -325,3 +323,14 @@ class Source:
         if "truncated" in cause or "Unterminated" in cause:
             return self.error(f"{where}the JSON is cut off. Write or download the file again.")
         return self.error(f"{where}is not valid JSON ({cause}). Correct it there.")
+
+
+def _parquet_rows(content: Buffer, name: str) -> Iterator[dict[str, Any]]:
+    from pyarrow import ArrowException, BufferReader
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        for batch in ParquetFile(BufferReader(content)).iter_batches(2000):
+            yield from batch.to_pylist()
+    except (ArrowException, OSError) as error:
+        raise InputError(f"{name}: is not readable Parquet ({error}). Get the file again.") from None

@@ -13,6 +13,7 @@ from mrctools.formats.source import Source
 from mrctools.formats.squad_writer import write
 from mrctools.schema import OFFSET, Answer, AnswerType, Record, majority
 from mrctools.spans import derive_evidence
+from mrctools.text.language import ENGLISH, language_of_question
 
 _SPECIAL: dict[str, AnswerType] = {
     "": "unanswerable",
@@ -107,7 +108,9 @@ def _survey(name: str, source: Source, documents: list[_Document]) -> tuple[str,
     if name != "squad":
         return "cjrc", len(asked) > 1 and not any(qa.references() or qa.impossible for qa in asked)
     blind = not any(qa.references() or qa.impossible for qa in asked)
-    if base.mostly_chinese(source, [qa.question for qa in asked]):
+    paragraphs = [paragraph for document in documents for paragraph in document.paragraphs if paragraph.qas]
+    languages = (language_of_question([p.context], (), p.qas[0].question) for p in base.sample_of(paragraphs))
+    if base.file_language(source, languages) != ENGLISH:
         return "cjrc", blind
     second = str(source.header.get("version")).lstrip("v").startswith("2") or any(
         qa.is_impossible is not None or (not blind and qa.references() == []) for qa in asked

@@ -10,10 +10,11 @@ import msgspec
 
 from mrctools.errors import InputError, choose, counted
 from mrctools.files import Path, atomic
-from mrctools.formats import FORMATS, base, mrc
+from mrctools.formats import base, mrc
 from mrctools.formats.base import Format, Target
 from mrctools.formats.context_lists import resolve
 from mrctools.formats.output import output_format, suffix_of
+from mrctools.formats.registry import FORMATS
 from mrctools.formats.table import TABLE
 from mrctools.formats.table.writing import write_rows
 from mrctools.schema import Prediction, Record

@@ -14,7 +14,7 @@ from mrctools.formats.corpus import Data, inputs_of
 from mrctools.formats.predictions import Predicted, read_predictions
 from mrctools.scoring.cleaning import clean_answer, cleaned
 from mrctools.scoring.gold import Gold, as_gold
-from mrctools.scoring.per_question import Run, mark
+from mrctools.scoring.per_question import ScoredRun, mark
 from mrctools.scoring.spelling import type_of
 
 _SAMPLE = 40
@@ -57,7 +57,7 @@ class Reading(Struct, frozen=True, kw_only=True):
 
     def runs(
         self, systems: Sequence[Predicted], whole: Gold, only_predicted: bool = False
-    ) -> tuple[Gold, list[Run]]:
+    ) -> tuple[Gold, list[ScoredRun]]:
         """The gold that is scored, and each system marked against it."""
         if any(predicted.evidence for predicted in systems):
             whole = whole.with_evidence()
@@ -108,7 +108,7 @@ def _predicted_part(systems: Sequence[Predicted], gold: Gold) -> Gold:
     return part
 
 
-def _doubts(run: Run, predicted: Predicted, gold: Gold) -> Iterator[str]:
+def _doubts(run: ScoredRun, predicted: Predicted, gold: Gold) -> Iterator[str]:
     if predicted.layout == "records":
         yield "holds records, so their references were scored as predictions. Are the arguments swapped?"
     if missing := run.missing():
@@ -129,7 +129,7 @@ def _doubts(run: Run, predicted: Predicted, gold: Gold) -> Iterator[str]:
         )
 
 
-def _has_foreign_titles(run: Run, gold: Gold) -> bool:
+def _has_foreign_titles(run: ScoredRun, gold: Gold) -> bool:
     sample = [
         (question.facts, facts)
         for question, facts in zip(gold.questions[:_SAMPLE], run.evidence or (), strict=False)
@@ -139,7 +139,7 @@ def _has_foreign_titles(run: Run, gold: Gold) -> bool:
     return bool(given) and given.isdisjoint(expected)
 
 
-def _cleanable(run: Run, gold: Gold) -> list[str]:
+def _cleanable(run: ScoredRun, gold: Gold) -> list[str]:
     """Answers of the right type, yes, no or unanswerable, in a spelling that only cleaning understands."""
     found = []
     for kind in ("yes", "no", "unanswerable"):
@@ -151,7 +151,7 @@ def _cleanable(run: Run, gold: Gold) -> list[str]:
     return found
 
 
-def _spans_found(run: Run, gold: Gold) -> list[bool]:
+def _spans_found(run: ScoredRun, gold: Gold) -> list[bool]:
     """For a sample of questions whose own answer is in the passage: is the predicted one?"""
     spans = gold.slices["answer_type"].get("span")
     positions = spans.positions if spans else []

@@ -12,7 +12,7 @@ from mrctools.formats.corpus import Data
 from mrctools.scoring.alignment import Reading, collector_paused
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.intervals import Bounds, level_of, paired_test
-from mrctools.scoring.per_question import Run
+from mrctools.scoring.per_question import ScoredRun
 from mrctools.scoring.score import Score, flags_of
 from mrctools.scoring.summary import Summary
 
@@ -155,7 +155,7 @@ class Comparison:
         ]
 
 
-def _answer(runs: Sequence[Run], metric: str, position: int, sign: int) -> str | None:
+def _answer(runs: Sequence[ScoredRun], metric: str, position: int, sign: int) -> str | None:
     return max(runs, key=lambda run: sign * run.columns[metric][position]).answers[position]
 
 

@@ -1,7 +1,7 @@
 """What kind of mistake a prediction is."""
 
 from mrctools.formats.base import Question
-from mrctools.scoring.per_question import Run
+from mrctools.scoring.per_question import ScoredRun
 from mrctools.scoring.spelling import type_of
 from mrctools.text.numbers import has_number
 
@@ -15,17 +15,17 @@ KINDS = {
 }
 
 
-def _value(run: Run, metric: str, position: int) -> float | None:
+def _value(run: ScoredRun, metric: str, position: int) -> float | None:
     return run.columns[metric][position] if metric in run.columns else None
 
 
-def has_wrong_number(run: Run, position: int) -> bool:
+def has_wrong_number(run: ScoredRun, position: int) -> bool:
     """Whether the answer got credit although a number in it differs."""
     differs = _value(run, "number_em", position) == 0 and has_number(run.answers[position] or "")
     return bool(differs and _value(run, "f1", position))
 
 
-def errors_of(run: Run, position: int, question: Question) -> list[str]:
+def errors_of(run: ScoredRun, position: int, question: Question) -> list[str]:
     """Keys of `KINDS`. An answer is right if it matches some reference exactly."""
     answer = run.answers[position]
     if answer is None:

@@ -12,10 +12,11 @@ from xxhash import xxh3_64_hexdigest
 from mrctools.errors import InputError, choose, counted
 from mrctools.formats.base import Question
 from mrctools.formats.corpus import Corpus, Data
-from mrctools.schema import ANNOTATED, CHINESE_RULES
+from mrctools.schema import ANNOTATED
 from mrctools.scoring.rules import ANSWER, EVIDENCE, JOINT, RULES, Rules
 from mrctools.scoring.subset import Subset
 
+CHINESE_RULES = {"cjrc", "cail2020", "dureader"}
 _ANSWER_TYPES = ["span", "yes", "no", "unanswerable"]
 
 

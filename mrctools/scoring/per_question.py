@@ -22,7 +22,7 @@ Columns = dict[str, Sequence[Any]]
 Facts = FactSet | None
 
 
-class Run(Struct):
+class ScoredRun(Struct):
     """`answers` and `evidence` follow the gold's order, with None for a missing prediction."""
 
     name: str
@@ -43,11 +43,11 @@ class Run(Struct):
         return [i for i, (answer, facts, score) in rows if facts is None and None not in (answer, score)]
 
 
-def mark(predicted: Predicted, gold: Gold) -> Run:
+def mark(predicted: Predicted, gold: Gold) -> ScoredRun:
     answers, warnings = answers_for(predicted, gold)
     evidence = None if predicted.evidence is None else list(map(predicted.evidence.get, gold.ids))
     if len(gold.rule_sets) == 1:
-        return Run(
+        return ScoredRun(
             predicted.name,
             answers,
             evidence,
@@ -67,7 +67,7 @@ def mark(predicted: Predicted, gold: Gold) -> Run:
             column = columns.setdefault(metric, [None] * len(answers))
             for position, value in zip(positions, values, strict=True):
                 column[position] = value
-    return Run(predicted.name, answers, evidence, dict(columns), 0, warnings)
+    return ScoredRun(predicted.name, answers, evidence, dict(columns), 0, warnings)
 
 
 def _columns(
@@ -179,22 +179,3 @@ def _answered(rules: Rules, question: Question, answer: str | None) -> float:
             and rules.normalise(answer) not in ("", rules.no_answer)
         )
     )
-
-
-def mark_annotators(gold: Gold) -> Run:
-    """Each reference against the best of the others, averaged. Every question must have several."""
-    by_rules = {rules.name: rules for rules in gold.rule_sets}
-    rows: list[dict[str, float]] = []
-    for question in gold.questions:
-        rules, texts = by_rules[question.rules], question.references or []
-        folds = [(texts[:i] + texts[i + 1 :], text) for i, text in enumerate(texts)]
-        if "rouge_l" in rules.official:
-            columns = {"rouge_l": _free_text(rules, [rest for rest, _ in folds], texts)["rouge_l"]}
-        else:
-            columns = dict(
-                _named(ANSWER, [max(rules.match(other, text) for other in rest) for rest, text in folds])
-            )
-        rows.append({metric: sum(values) / len(texts) for metric, values in columns.items()})
-    metrics = {metric: None for row in rows for metric in row}
-    answers: list[str | None] = [q.reference for q in gold.questions]
-    return Run("annotators", answers, None, {metric: [row.get(metric) for row in rows] for metric in metrics})

@@ -127,6 +127,16 @@ class Rules(Struct, frozen=True, kw_only=True):
             references = list(filter(self.normalise, references)) or [""]
         return self.combine([self.match(reference, prediction) for reference in references], len(references))
 
+    def agreement(self, rests: Sequence[list[str]], texts: Sequence[str]) -> dict[str, Sequence[float]]:
+        """By metric, each text against the best of its rest."""
+        pairs = list(zip(rests, texts, strict=True))
+        if "rouge_l" in self.official:
+            from mrctools.text.rouge import rouge_l
+
+            return {"rouge_l": [rouge_l(list(map(self.normalise, r)), self.normalise(t)) for r, t in pairs]}
+        best = [max(self.match(other, text) for other in rest) for rest, text in pairs]
+        return dict(zip(ANSWER, zip(*best, strict=True), strict=True))
+
     def combine(self, matches: list[Match], references: int) -> Match:
         """The best match; or the mean, over each reference left out, of the best among the rest."""
         if not self.leaves_one_out or len(matches) == 1:

@@ -5,13 +5,12 @@ from functools import cached_property
 from typing import Any
 
 from mrctools import __version__
-from mrctools.errors import InputError
 from mrctools.formats.corpus import Data
 from mrctools.scoring.alignment import Reading, collector_paused
 from mrctools.scoring.error_kinds import errors_of, has_wrong_number
-from mrctools.scoring.gold import Gold, as_gold
+from mrctools.scoring.gold import Gold
 from mrctools.scoring.intervals import level_of
-from mrctools.scoring.per_question import Run, mark, mark_annotators
+from mrctools.scoring.per_question import ScoredRun, mark
 from mrctools.scoring.rules import EVIDENCE
 from mrctools.scoring.spelling import type_of
 from mrctools.scoring.summary import Summary
@@ -23,7 +22,9 @@ VERSION = 1
 class Score(Summary):
     """`metrics` and `intervals` are for the whole gold; `slices` and `seeds` break them down."""
 
-    def __init__(self, runs: Sequence[Run], gold: Gold, level: float, flags: Sequence[str] = ()) -> None:
+    def __init__(
+        self, runs: Sequence[ScoredRun], gold: Gold, level: float, flags: Sequence[str] = ()
+    ) -> None:
         super().__init__(runs, gold.whole, level)
         self.gold, self.rules, self.flags = gold, gold.rules, list(flags)
         self.warnings = [*gold.warnings, *(warning for run in runs for warning in run.warnings)]
@@ -193,25 +194,4 @@ def score(
     result = Score(runs, scored, level, flags_of(clean, only_predicted))
     if clean:
         result.raw = Summary([mark(predicted, scored) for predicted in systems], scored.whole, level)
-    return result
-
-
-def human(
-    gold: Data | Gold,
-    *,
-    rules: str | None = None,
-    confidence: float = 95,
-    format: str | None = None,
-    encoding: str | None = None,
-) -> Score:
-    """The annotators' agreement: each reference scored against the others."""
-    whole = as_gold(gold, rules, format, encoding)
-    several = whole.only({question.id for question in whole.questions if len(question.references or ()) > 1})
-    if not several.questions:
-        raise InputError(f"{whole.name}: has one reference a question, so there is no agreement to measure.")
-    result = Score([mark_annotators(several)], several, level_of(confidence), ["human"])
-    if len(several.ids) < len(whole.ids):
-        result.warnings.append(
-            f"Only the questions with several references count: {len(several.ids):,} of {len(whole.ids):,}."
-        )
     return result

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from mrctools.errors import counted
-from mrctools.formats import FORMATS
 from mrctools.formats.base import Question
 from mrctools.formats.predictions import Predicted
+from mrctools.formats.registry import FORMATS
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.rules import RULES
 from mrctools.text.answers import SPECIAL_ANSWERS

@@ -6,7 +6,7 @@ from math import fsum, sqrt
 from typing import Any
 
 from mrctools.scoring.intervals import Bounds, Interval, across_questions, across_seeds, variance_of
-from mrctools.scoring.per_question import Run
+from mrctools.scoring.per_question import ScoredRun
 from mrctools.scoring.rules import ANSWER, EVIDENCE, JOINT
 from mrctools.scoring.subset import Subset
 
@@ -14,7 +14,7 @@ from mrctools.scoring.subset import Subset
 class Sample:
     """One metric's values on the questions that have it, for each run, from 0 to 1."""
 
-    def __init__(self, runs: Sequence[Run], subset: Subset, metric: str) -> None:
+    def __init__(self, runs: Sequence[ScoredRun], subset: Subset, metric: str) -> None:
         columns = [run.columns[metric] for run in runs if metric in run.columns]
         # A metric that one run lacks is null for them all.
         self.subset = subset if len(columns) == len(runs) else subset.part([])
@@ -40,7 +40,7 @@ class Sample:
 class Summary:
     """The scores of one system, in one run or several, on the whole gold or a slice of it."""
 
-    def __init__(self, runs: Sequence[Run], subset: Subset, level: float) -> None:
+    def __init__(self, runs: Sequence[ScoredRun], subset: Subset, level: float) -> None:
         self.runs, self.subset, self.level = runs, subset, level
         self.questions = len(subset)
         self._samples: dict[str, Sample] = {}

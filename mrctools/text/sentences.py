@@ -14,15 +14,6 @@ _CLAUSE_END = re.compile(r"(?<=[，。；！？,;!?])(?!(?<=\d[，,])\d{3}(?!\d)
 _LINE_END = re.compile(r"[\n\r\v\f\x85\u2028\u2029]+(?:[^\S\n\r]*+[\n\r]+)*")
 
 
-def is_chinese(text: str) -> bool:
-    """Whether the text holds a Han character."""
-    if "\u3400" <= text[:1] <= "\u9fff":
-        return True
-    return not text.isascii() and any(
-        "\u3400" <= c <= "\u9fff" or "\U00020000" <= c <= "\U000323af" for c in text
-    )
-
-
 def clauses(text: str) -> list[str]:
     return list(filter(None, _CLAUSE_END.split(text)))
 

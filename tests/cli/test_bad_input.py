@@ -188,7 +188,7 @@ def damaged(draw, value):
 @settings(max_examples=400)
 @given(st.data(), st.sampled_from(samples()), st.sampled_from(PREDICTIONS), st.booleans())
 def test_damaged_input_is_an_input_error_or_a_result(tmp_path_factory, data, gold, predictions, in_gold):
-    from mrctools.formats import FORMATS
+    from mrctools.formats.registry import FORMATS
     from mrctools.views.report import report_html
 
     folder = tmp_path_factory.getbasetemp()

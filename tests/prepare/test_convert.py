@@ -84,7 +84,8 @@ def test_cjrc_comes_back_with_every_field(tmp_path_factory, before, answer, extr
     st.sampled_from([("cail2020", "谁？"), ("hotpotqa", "Who?")]),
 )
 def test_context_lists_come_back_with_every_field(tmp_path_factory, sentences, answer, extra, kind):
-    data = [listed(1, answer, [("T", 0), ("T", 0), ("U", 7)], sentences, kind[1], **extra)]
+    facts = [("T", 0), ("T", 0), ("U", 7)]
+    data = [listed(1, answer, facts, [kind[1] * 200, *sentences], kind[1], **extra)]
     assert round_trip(tmp_path_factory.getbasetemp(), data, kind[0]) == data
 
 
@@ -130,8 +131,8 @@ def test_records_follow_the_json_schema_and_a_newer_version_is_refused(tmp_path)
     mrctools.convert(EXAMPLES / "cjrc.json", tmp_path / "out.jsonl")
     record = json.loads((tmp_path / "out.jsonl").read_text("utf-8").splitlines()[0])
     jsonschema.validate(record, mrctools.json_schema())
-    with pytest.raises(InputError, match="version 2"):
-        mrctools.load([record | {"version": 2, "new_field": 1}])
+    with pytest.raises(InputError, match="version 3"):
+        mrctools.load([record | {"version": 3, "new_field": 1}])
 
 
 def test_a_long_array_gives_the_same_records_even_where_its_text_looks_like_a_seam(monkeypatch):

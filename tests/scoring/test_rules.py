@@ -33,7 +33,7 @@ def test_the_three_main_rule_sets(gold, answer, by_cjrc, by_cail2020, by_hotpotq
     nested = cjrc((gold, asked("1", (gold, 0))))
     assert figures(mrctools.score([{"id": "1", "answer": answer}], nested), "em", "f1") == by_cjrc
     assert figures(mrctools.score(official, [listed(1, gold)]), "em", "f1") == by_cail2020
-    assert figures(mrctools.score(official, [listed(1, gold, question="Who?")]), "em", "f1") == by_hotpotqa
+    assert figures(mrctools.score(official, [listed(1, gold)], format="hotpotqa"), "em", "f1") == by_hotpotqa
     assert figures(mrctools.score(official, [listed(1, gold)], rules="cjrc"), "em", "f1") == by_cjrc
 
 

@@ -10,6 +10,7 @@ from mrctools.formats.table.cells import SPELLING
 from mrctools.formats.table.columns import columns_of, has_questions, is_header
 from mrctools.formats.table.reading import read
 from mrctools.formats.table.writing import write
+from mrctools.text.answers import SPECIAL_ANSWERS
 
 __all__ = ["TABLE", "TABLE_V1", "columns_of", "is_header"]
 
@@ -22,6 +23,7 @@ TABLE = Format(
     rules=("cail2020", "hotpotqa"),
     lacks=frozenset({"parts", "passages", "titles", "candidates"}),
     spelling=SPELLING,
+    synonyms=SPECIAL_ANSWERS,
     derives_evidence=True,
     suffix=".csv",
 )

@@ -16,6 +16,7 @@ from mrctools.formats.table.numbering import passage_by_line
 from mrctools.formats.table.rows import Label, Row, rows_of
 from mrctools.schema import ANNOTATED, OFFSET, Answer, Fact, Passage, Record, Slice, majority
 from mrctools.spans import derive_evidence, occurrences, sentence_ends, touched
+from mrctools.text.language import ENGLISH, language_of_question
 from mrctools.text.sentences import clauses
 
 
@@ -26,7 +27,9 @@ def read(source: Source, deep: bool, by_line: bool) -> Iterator[Record]:
         each.details.clear()
     questions = by_question(row for each in sources for row in rows_of(each))
     _identify(questions)
-    chinese = base.mostly_chinese(source, [rows[0].question for rows in questions])
+    sample = [rows[0] for rows in base.sample_of(questions)]
+    languages = (language_of_question([row.context], (), row.question) for row in sample)
+    chinese = base.file_language(source, languages) != ENGLISH
     merged = any(len(rows) > 1 for rows in questions)
     for position, rows in enumerate(questions):
         first, labels = rows[0], labels_of(rows)
@@ -141,7 +144,7 @@ def _label(record: Record, id: str, labels: Sequence[tuple[Row, Label]], deep: b
 def _answer(record: Record, id: str, row: Row, reference: Reference) -> Answer:
     if not reference.text:
         row.source.note("blank-answer", id)
-    spelling = SPELLING if record.chinese else SPELLING | {"unanswerable": "noanswer"}
+    spelling = SPELLING if record.rules == "cail2020" else SPELLING | {"unanswerable": "noanswer"}
     answer = Answer(reference.type, spelling.get(reference.type, reference.text))
     if answer.type == "span" and reference.start >= 0 and row.context:
         answer.spans = base.place(row.source, id, record.passages[0].text, [(answer.text, reference.start)])

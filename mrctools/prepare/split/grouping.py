@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from xxhash import xxh3_64_intdigest
 
-from mrctools.formats import FORMATS
+from mrctools.formats.registry import FORMATS
 from mrctools.schema import Passage, Record, group_of
 from mrctools.text.words import letters
 

@@ -1,0 +1,50 @@
+"""The formats that mrctools reads and writes. A new one is a module and an entry in `FORMATS`."""
+
+from msgspec import Raw
+
+from mrctools.errors import choose
+from mrctools.formats import arrow, boolq, context_lists, dureader, mrc, qangaroo, squad, table
+from mrctools.formats.base import Format
+from mrctools.formats.source import Source
+
+# In the order of detection: the first that recognises a file reads it.
+FORMATS = {
+    format.name: format
+    for format in (
+        mrc.MRC,
+        squad.CJRC,
+        squad.CAIL2021,
+        squad.SQUAD,
+        dureader.DUREADER,
+        qangaroo.QANGAROO,
+        boolq.BOOLQ,
+        context_lists.CAIL2020,
+        context_lists.HOTPOTQA,
+        table.TABLE,
+        table.TABLE_V1,
+        arrow.PARQUET,
+    )
+}
+
+
+def format_of(source: Source, name: str | None = None) -> Format:
+    """The named format, or the one that the content shows."""
+    # Parquet is a container: its rows can be in any format.
+    if name not in (None, "parquet") and not mrc.MRC.recognise(source):
+        return choose("format", str(name), FORMATS)
+    for format in FORMATS.values():
+        if format.recognise(source):
+            return format
+    source.skim(Raw)  # Broken JSON has no format either, and that is the better thing to be told.
+    fields = set(source.first)
+    if "question" not in fields and (fields & {"answer", "answers", "sp"} or source.is_one_object):
+        raise source.error(
+            "looks like predictions, not questions. If the arguments are swapped, give PRED, then GOLD."
+        )
+    if source.sheet:
+        return table.TABLE  # Its reader names the column that is missing.
+    raise source.error(
+        "is in no known format: "
+        f"its first record has the fields {', '.join(list(source.first)[:8]) or '(none)'}. "
+        "Name the format with --from to see what is missing."
+    )
