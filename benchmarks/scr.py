@@ -8,8 +8,9 @@ import time
 from pathlib import Path
 from statistics import fmean
 
+from two_hops import workplaces
+
 import mrctools
-from mrctools.readers.scr.invented import workplaces
 
 SYSTEMS = {
     "six hops": {},

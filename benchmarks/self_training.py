@@ -12,7 +12,6 @@ from statistics import fmean
 
 import mrctools
 from mrctools.prepare.ranking.relevance import relevance
-from mrctools.readers.self_training.labelling import self_training
 from mrctools.text.overlap import presence, searchable, terms
 from mrctools.views.progress import progress_bar
 
@@ -46,10 +45,10 @@ def main():
     }
     started = time.process_time()
     with progress_bar("Labelling") as progress:
-        method = self_training(preset="cpu", settings=given.set, progress=progress)
+        options = {"method": "self-training", "preset": "cpu", "settings": given.set, "progress": progress}
         records = [record for part in parts.values() for record in part]
         labelled = {
-            each.id: each for each in mrctools.label(records, method=method, replace_annotated=True).records
+            each.id: each for each in mrctools.label(records, replace_annotated=True, **options).records
         }
     print(f"{len(labelled)} questions in {time.process_time() - started:.0f} CPU seconds")
 

@@ -17,7 +17,6 @@ from msgspec.structs import replace
 import mrctools
 from mrctools.prepare.extract.extractor import best_first
 from mrctools.prepare.extract.tfidf import cosines, vectors
-from mrctools.readers.predicting import answer, load_reader
 from mrctools.views.progress import progress_bar
 
 QUESTIONS = {"train": 2000, "dev": 80, "test": 200}
@@ -85,12 +84,14 @@ def parts_of(data):
 
 
 def race(folder, test):
-    readers = {row: load_reader(folder / name, changes) for row, (name, changes) in ROWS.items()}
+    readers = {
+        row: mrctools.load_model(folder / name, settings=changes) for row, (name, changes) in ROWS.items()
+    }
     seconds, predictions = Counter(), defaultdict(list)
     for start in range(0, len(test), TURN):
         for row, reader in readers.items():
             started = time.process_time()
-            predictions[row] += answer(reader, test[start : start + TURN])
+            predictions[row] += reader.predict(test[start : start + TURN]).predictions
             seconds[row] += time.process_time() - started
     first = next(iter(ROWS))
     for row, given in predictions.items():

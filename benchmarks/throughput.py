@@ -17,10 +17,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 import mrctools
 from mrctools.progress import Progress
-from mrctools.readers.contract import Run
-from mrctools.readers.neural.encoder import load_pretrained
+from mrctools.readers.base import TrainingRun
+from mrctools.readers.neural.encoder.loading import load_encoder
 from mrctools.readers.neural.loop import Loop
-from mrctools.readers.neural.model import Model
 from mrctools.readers.neural.schedule import plan_epoch
 from mrctools.readers.neural.settings import NeuralSettings
 from mrctools.readers.registry import find_reader
@@ -32,7 +31,7 @@ class Plain:
     """The usual script. Its targets are constants, and it decodes by arg-max: both flatter it."""
 
     def __init__(self, encoder, layers):
-        self.encoder, self.tokenizer = load_pretrained(encoder, NeuralSettings(layers=layers), weights=True)
+        self.encoder, self.tokenizer = load_encoder(encoder, NeuralSettings(layers=layers), weights=True)
         self.heads = torch.nn.Linear(self.encoder.config.hidden_size, 7)
         self.optimizer = torch.optim.AdamW([*self.encoder.parameters(), *self.heads.parameters()], 2e-5)
 
@@ -62,15 +61,16 @@ class Plain:
 
 class Ours:
     def __init__(self, name, encoder, layers, **changes):
-        kind = find_reader(name)
-        self.settings = kind.Settings(layers=layers, batch_size=BATCH, windows=False, **changes)
-        self.model = Model(encoder, self.settings, kind(self.settings).build, seed=0)
+        reader_class = find_reader(name)
+        self.settings = reader_class.Settings(layers=layers, batch_size=BATCH, windows=False, **changes)
+        self.model = reader_class(self.settings).new_model()
+        self.model.make(encoder, seed=0)
         unused = {"scratch": Path(), "shared": Path(), "score": None, "objective": "", "log": None}
-        self.loop = Loop(self.model.network, self.settings, Run(seed=0, watcher=Progress(), **unused))
+        self.loop = Loop(self.model.network, self.settings, TrainingRun(seed=0, watcher=Progress(), **unused))
         self.predict = self.model.predict
 
     def train(self, records):
-        windows = [window for record in records for window in self.model.windower.labelled(record, True)]
+        windows = [window for record in records for window in self.model.labelled(record, True)]
         lengths = [len(window.tokens) for window in windows]
         for step in plan_epoch(range(len(windows)), lengths, self.settings, [0], processes=1):
             self.loop.step([self.model.collate([windows[n] for n in batch]) for batch in step], factor=1)

@@ -15,12 +15,9 @@ if TYPE_CHECKING:
     from mrctools.prepare.check import check as check
     from mrctools.prepare.convert import convert as convert
     from mrctools.prepare.extract import extract as extract
-    from mrctools.prepare.label import label as label
     from mrctools.prepare.split.run import split as split
     from mrctools.prepare.stats import stats as stats
-    from mrctools.readers.predicting import predict as predict
     from mrctools.readers.registry import list_readers as list_readers
-    from mrctools.readers.training import train as train
     from mrctools.schema import Answer as Answer
     from mrctools.schema import Fact as Fact
     from mrctools.schema import Passage as Passage
@@ -34,6 +31,10 @@ if TYPE_CHECKING:
     from mrctools.scoring.gate import gate as gate
     from mrctools.scoring.gold import load_gold as load_gold
     from mrctools.scoring.score import score as score
+    from mrctools.training.label import label as label
+    from mrctools.training.model import load_model as load_model
+    from mrctools.training.predict import predict as predict
+    from mrctools.training.train import train as train
     from mrctools.views.report import report_html as report_html
 
 # Each name is imported on first use, so that scoring never waits for pandas or torch.
@@ -44,18 +45,19 @@ _EXPORTS = {
     "prepare.check": ["check"],
     "prepare.convert": ["convert"],
     "prepare.extract": ["extract"],
-    "prepare.label": ["label"],
     "prepare.split.run": ["split"],
     "prepare.stats": ["stats"],
-    "readers.predicting": ["predict"],
     "readers.registry": ["list_readers"],
-    "readers.training": ["train"],
     "schema": ["Answer", "Fact", "Passage", "Prediction", "Record", "Slice", "Span", "json_schema"],
     "scoring.agreement": ["human"],
     "scoring.compare": ["compare"],
     "scoring.gate": ["gate"],
     "scoring.gold": ["load_gold"],
     "scoring.score": ["score"],
+    "training.label": ["label"],
+    "training.model": ["load_model"],
+    "training.predict": ["predict"],
+    "training.train": ["train"],
     "views.report": ["report_html"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from mrctools.cli import main
 
+pytest_plugins = ["tiny"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

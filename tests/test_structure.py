@@ -1,6 +1,10 @@
 import ast
 import subprocess
 import sys
+from collections import defaultdict
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib.metadata import distribution
 
 import pytest
 from cases import EXAMPLES, ROOT
@@ -15,28 +19,63 @@ LAYERS = [
     {"formats"},
     {"prepare", "scoring"},
     {"readers"},
+    {"training"},
     {"views"},
     {"cli", "__main__", "__init__"},
 ]
 FILES = [str(EXAMPLES / "pred_a.json"), str(EXAMPLES / "cail2020.json")]
 
 
+@cache
+def modules():
+    """The syntax of each module, by its dotted name."""
+    paths = {path: path.relative_to(ROOT).with_suffix("").parts for path in (ROOT / "mrctools").rglob("*.py")}
+    return {
+        ".".join(parts).removesuffix(".__init__"): ast.parse(path.read_bytes())
+        for path, parts in paths.items()
+    }
+
+
+def imports_of(module):
+    """Our modules that it imports: at the top, inside a function, or only for type checking."""
+    names = []
+    for node in ast.walk(modules()[module]):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            inner = [f"{node.module}.{alias.name}" for alias in node.names if alias.name != "__version__"]
+            names += [name if name in modules() else node.module for name in inner]
+    return set(names) & modules().keys()
+
+
 def test_imports_run_one_way():
-    rank = {name: number for number, layer in enumerate(LAYERS) for name in layer}
-    upward = []
-    for path in (ROOT / "mrctools").rglob("*.py"):
-        own = path.relative_to(ROOT).with_suffix("").parts[1]
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom | ast.Import):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                for package, layer, *_ in (f"{prefix}{alias.name}.".split(".") for alias in node.names):
-                    if (
-                        package == "mrctools"
-                        and layer != "__version__"
-                        and rank.get(layer, len(LAYERS) - 1) > rank[own]
-                    ):
-                        upward.append((path.name, layer))
-    assert not upward
+    def rank(module):
+        layer = f"{module}.__init__".split(".")[1]
+        return next(number for number, names in enumerate(LAYERS) if layer in names)
+
+    assert [(own, other) for own in modules() for other in imports_of(own) if rank(other) > rank(own)] == []
+
+
+def test_imports_make_no_circle():
+    graph = {module: imports_of(module) for module in modules()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def test_no_two_classes_have_one_name():
+    homes = defaultdict(list)
+    for module, tree in modules().items():
+        for node in tree.body:
+            if isinstance(node, ast.ClassDef):
+                homes[node.name.lstrip("_")].append(module)
+    assert {name: own for name, own in homes.items() if len(own) > 1} == {}
+
+
+def test_each_readers_folder_has_the_same_files():
+    for point in distribution("mrctools").entry_points.select(group="mrctools.readers"):
+        folder = f"mrctools.readers.{point.name.replace('-', '_')}"
+        assert point.module == f"{folder}.reader"
+        assert f"{folder}.settings" in modules()
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["score", *FILES], ["gate", *FILES, "--min", "f1=1"]])

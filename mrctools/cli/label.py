@@ -11,7 +11,7 @@ from mrctools.cli import names, options
 @click.option(
     "--method",
     metavar="NAME",
-    shell_complete=names.among(["question", "offset", "self-training"]),
+    shell_complete=names.labelling_methods,
     default="question",
     show_default=True,
     help="question, offset or self-training.",
@@ -32,16 +32,7 @@ from mrctools.cli import names, options
 )
 @options.reading
 @options.printing
-def command(
-    method: str,
-    preset: str | None,
-    settings: tuple[str, ...],
-    seed: int | None,
-    inputs: tuple[str, ...],
-    as_json: bool,
-    style: str,
-    **arguments: Any,
-) -> None:
+def command(inputs: tuple[str, ...], as_json: bool, style: str, **arguments: Any) -> None:
     """Derive evidence from the answers, for training.
 
     offset takes the sentences that an answer's span touches. question first moves a span that stands at
@@ -53,21 +44,10 @@ def command(
       mrctools label cjrc/train.json -o train.jsonl
       mrctools label cjrc/train.json -o train.jsonl --method self-training --set rounds=2
     """
-    from mrctools.errors import InputError, choose
-    from mrctools.prepare.label import METHODS, label
+    from mrctools.training.label import label
     from mrctools.views.label import tables
     from mrctools.views.progress import progress_bar
 
-    if ruled := choose("labelling method", method, {**METHODS, "self-training": None}):
-        if preset or settings or seed is not None:
-            raise InputError(f"--method {method} trains nothing. Leave out --preset, --set and --seed.")
-        with progress_bar("Labelling") as progress:
-            result = label(inputs, method=ruled, progress=progress, **arguments)
-    else:
-        from mrctools.readers.self_training.labelling import self_training
-        from mrctools.views.progress import progress_bar
-
-        with progress_bar("Training") as progress:
-            taught = self_training(preset=preset, settings=settings, seed=seed or 0, progress=progress)
-            result = label(inputs, method=taught, **arguments)
+    with progress_bar("Labelling") as progress:
+        result = label(inputs, progress=progress, **arguments)
     options.report(result, lambda: tables(result), as_json, style)

@@ -23,6 +23,7 @@ def _keys_of(registry: str) -> Completer:
 formats = _keys_of("mrctools.formats.registry:FORMATS")
 rules = _keys_of("mrctools.scoring.rules:RULES")
 extractors = _keys_of("mrctools.prepare.extract.registry:EXTRACTORS")
+labelling_methods = _keys_of("mrctools.training.label:METHODS")
 presets = among(["cpu", "gpu", "paper"])
 
 

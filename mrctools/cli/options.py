@@ -75,6 +75,26 @@ def cleaning(command: Command) -> Command:
     )(command)
 
 
+def untrained_reader(command: Command) -> Command:
+    """Adds `reader` and `settings`, to a command whose first argument is an optional MODEL_DIR."""
+    command = click.option(
+        "--set", "settings", metavar="KEY=VALUE", multiple=True, help="Change one of the reader's settings."
+    )(command)
+    return click.option(
+        "--reader",
+        metavar="NAME",
+        shell_complete=names.readers,
+        help="A reader that needs no training, in place of MODEL_DIR.",
+    )(command)
+
+
+def model_and_one(arguments: tuple[str, ...], reader: str | None, name: str) -> tuple[str | None, str]:
+    """`[MODEL_DIR] NAME` as its two parts."""
+    if len(arguments) != (2 if reader is None else 1):
+        raise click.UsageError(f"Give MODEL_DIR and one {name}, or --reader and one {name}.")
+    return arguments[0] if reader is None else None, arguments[-1]
+
+
 def warn(messages: Iterable[str]) -> None:
     from mrctools.views.table import printable
 

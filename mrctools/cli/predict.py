@@ -6,8 +6,7 @@ from mrctools.cli import names, options
 
 
 @click.command("predict")
-@click.argument("model", metavar="MODEL_DIR", type=options.PATH)
-@click.argument("data", metavar="INPUT", type=options.PATH)
+@click.argument("paths", metavar="[MODEL_DIR] INPUT", nargs=-1, required=True, type=options.PATH)
 @click.option("-o", "--output", metavar="PRED", required=True, type=options.PATH, help="The file to write.")
 @click.option(
     "--to",
@@ -17,13 +16,13 @@ from mrctools.cli import names, options
     help="Write a submission layout: boolq, cail2020, cail2021, cjrc, dureader, hotpotqa, qangaroo or squad."
     "  [default: ours, with evidence]",
 )
-@click.option(
-    "--set", "settings", metavar="KEY=VALUE", multiple=True, help="Change a setting, such as windows."
-)
+@options.untrained_reader
+@click.option("--sample", type=int, metavar="N", help="Answer only N questions, drawn by whole contexts.")
+@click.option("--seed", metavar="N", default=0, show_default=True, help="The seed that draws the sample.")
 @options.reading
 @options.printing
-def command(as_json: bool, style: str, **arguments: Any) -> None:
-    """Answer questions with a trained model.
+def command(paths: tuple[str, ...], as_json: bool, style: str, **arguments: Any) -> None:
+    """Answer questions with a trained model, or with a reader that needs no training.
 
     A model of several seeds writes one file a seed: pred.seed-0.json, pred.seed-1.json and so on.
 
@@ -32,10 +31,11 @@ def command(as_json: bool, style: str, **arguments: Any) -> None:
       mrctools predict model/ splits/test.jsonl -o pred.json
       mrctools predict model/ test.json -o result.json --to cail2020
     """
-    from mrctools.readers.predicting import predict
+    from mrctools.training.predict import predict
     from mrctools.views.progress import progress_bar
     from mrctools.views.readers import predicted_table
 
+    model, data = options.model_and_one(paths, arguments["reader"], "INPUT")
     with progress_bar("Predicting") as progress:
-        predicted = predict(**arguments, progress=progress)
+        predicted = predict(model, data, **arguments, progress=progress)
     options.report(predicted, lambda: [predicted_table(predicted)], as_json, style)

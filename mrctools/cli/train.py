@@ -3,7 +3,6 @@ from typing import Any
 import click
 
 from mrctools.cli import names, options
-from mrctools.errors import InputError
 
 
 @click.command("train")
@@ -36,9 +35,7 @@ from mrctools.errors import InputError
 @click.option("--allow-overlap", is_flag=True, help="Accept a DEV that shares contexts with TRAIN.")
 @options.reading
 @options.printing
-def command(
-    encoder: str | None, settings: tuple[str, ...], as_json: bool, style: str, **arguments: Any
-) -> None:
+def command(as_json: bool, style: str, **arguments: Any) -> None:
     """Train a reader on one or more files.
 
     `mrctools readers NAME` lists the settings that --set and --config take.
@@ -48,16 +45,11 @@ def command(
       mrctools train splits/train.jsonl --dev splits/dev.jsonl -o model/
       mrctools train train.json cjrc.json --dev dev.json -o runs/ --seeds 5 --set epochs=4
     """
-    from mrctools.readers.registry import find_reader
-    from mrctools.readers.settings import defaults
-    from mrctools.readers.training import leads, train
+    from mrctools.training.train import is_main_process, train
     from mrctools.views.progress import progress_bar
     from mrctools.views.readers import trained_table
 
-    if encoder and "encoder" not in defaults(find_reader(arguments["reader"])):
-        raise InputError(f"The reader {arguments['reader']} has no encoder. Leave out --encoder.")
-    changes = [*settings, f"encoder={encoder}"] if encoder else settings
     with progress_bar("Training") as progress:
-        trained = train(**arguments, settings=changes, progress=progress)
-    if leads():
+        trained = train(**arguments, progress=progress)
+    if is_main_process():
         options.report(trained, lambda: [trained_table(trained)], as_json, style)

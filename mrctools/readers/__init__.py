@@ -1,1 +1,1 @@
-"""Readers: the contract that a plugin fulfils, and training and prediction with any of them."""
+"""Readers: the contract that each fulfils, what they share, and one folder for each that is built in."""

@@ -9,12 +9,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mrctools.progress import Progress
-from mrctools.readers.contract import Metrics, Reader
-from mrctools.readers.invented import loans
-from mrctools.readers.judging import Judge
-from mrctools.readers.predicting import answer
+from mrctools.readers.base import Metrics, Reader, is_trainable
+from mrctools.readers.calls import fitted_reader, new_reader, predictions_of, save_reader
+from mrctools.readers.dev_evaluator import DevEvaluator
 from mrctools.readers.registry import check_shape, find_reader
 from mrctools.readers.settings import Changes, as_dict, build_settings, from_changes
+from mrctools.readers.synthetic import loans
 from mrctools.schema import Passage, Prediction, Record
 from mrctools.spans import span_text
 
@@ -27,48 +27,62 @@ def check_reader(
 ) -> Metrics:
     """Train, save, reload and predict, on an invented task unless records are given. Returns the dev scores.
 
-    Raises AssertionError, with the rule that was broken.
+    A reader that has no `fit` only predicts. Raises AssertionError, with the rule that was broken.
     """
-    kind = find_reader(reader) if isinstance(reader, str) else reader
-    judge = Judge(dev or loans(20, seed=1))
+    reader_class = find_reader(reader) if isinstance(reader, str) else reader
+    evaluator = DevEvaluator(dev or loans(20, seed=1))
     try:
-        check_shape(kind)
-        values = as_dict(build_settings(kind, from_changes(kind, settings)))
-        return _check(kind, values, train or loans(100), judge)
+        check_shape(reader_class)
+        values = as_dict(build_settings(reader_class, from_changes(reader_class, settings)))
+        return _check(reader_class, values, train or loans(100), evaluator)
     except (TypeError, ValueError) as error:
         raise AssertionError(str(error)) from error
 
 
-def _check(kind: type[Reader], values: dict[str, object], train: list[Record], judge: Judge) -> Metrics:
-    records = [*judge.records, *_awkward(judge.records[0])]
-    first, second = (_fitted(kind, values, train, judge) for _ in range(2))
-    predictions = answer(first, records)
+def _check(
+    reader_class: type[Reader], values: dict[str, object], train: list[Record], evaluator: DevEvaluator
+) -> Metrics:
+    records = [*evaluator.records, *_awkward(evaluator.records[0])]
+    first, second = (_ready(reader_class, values, train, evaluator) for _ in range(2))
+    predictions = predictions_of(first, records)
     for record, prediction in zip(records, predictions, strict=True):
         _check_places(record, prediction)
-    _require(answer(second, records) == predictions, "The same seed must give the same predictions.")
-    _require(answer(first, records[::-1]) == predictions[::-1], "The order of the questions must not matter.")
+    _require(predictions_of(second, records) == predictions, "The same seed must give the same predictions.")
+    _require(
+        predictions_of(first, records[::-1]) == predictions[::-1],
+        "The order of the questions must not matter.",
+    )
+    if is_trainable(reader_class):
+        reloaded = predictions_of(_reloaded(first), records)
+        _require(reloaded == predictions, "A reloaded model must give the same predictions.")
+    return evaluator.score(predictions[: len(evaluator.records)])
+
+
+def _ready(
+    reader_class: type[Reader], values: dict[str, object], train: list[Record], evaluator: DevEvaluator
+) -> Reader:
+    if not is_trainable(reader_class):
+        return new_reader(reader_class, values)
+    given = deepcopy((train, evaluator.records))
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as shared:
+        run = evaluator.run(0, Path(scratch), Path(shared), Progress())
+        reader = fitted_reader(reader_class, values, *given, run)
+    _require(
+        given == (train, evaluator.records), "`fit` must not change the records: the next seed needs them."
+    )
+    return reader
+
+
+def _reloaded(reader: Reader) -> Reader:
     with tempfile.TemporaryDirectory() as name:
         saved = Path(name, "saved")
         saved.mkdir()
-        first.save(saved)
+        save_reader(reader, saved)
         # Moved, because users copy models.
         folder = saved.rename(Path(name, "moved"))
         pickles = [path.name for path in folder.rglob("*") if path.is_file() and _is_pickle(path)]
         _require(not pickles, f"A model must hold no pickle, and this has {', '.join(pickles)}.")
-        loaded = kind(build_settings(kind, as_dict(first.settings)))
-        loaded.load(folder)
-        _require(answer(loaded, records) == predictions, "A reloaded model must give the same predictions.")
-    return judge.score(predictions[: len(judge.records)])
-
-
-def _fitted(kind: type[Reader], values: dict[str, object], train: list[Record], judge: Judge) -> Reader:
-    reader = kind(build_settings(kind, values))
-    given = deepcopy((train, judge.records))
-    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as shared:
-        run = judge.run(0, Path(scratch), Path(shared), Progress())
-        reader.fit(*given, run)
-    _require(given == (train, judge.records), "`fit` must not change the records: the next seed needs them.")
-    return reader
+        return new_reader(type(reader), as_dict(reader.settings), folder)
 
 
 def _awkward(record: Record) -> list[Record]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from mrctools.readers.contract import Metrics, Run
+from mrctools.readers.base import Metrics, TrainingRun
+from mrctools.readers.model_files import read_json, write_json
 from mrctools.schema import Answer, Fact, Prediction, Record, Span
 from mrctools.spans import facts_of, span_text
 
@@ -19,6 +21,7 @@ Array = NDArray[Any]
 # The four kinds of answer, as every model numbers them.
 SPAN, YES, NO, UNANSWERABLE = range(4)
 CANDIDATES = 20
+_FILE = "decoder.json"
 _KINDS = {"yes": YES, "no": NO, "unanswerable": UNANSWERABLE}
 
 
@@ -47,12 +50,21 @@ class Decoder(Struct, frozen=True, forbid_unknown_fields=True):
     evidence_threshold: float = 0.5
     min_evidence: int = 0
 
+    def save(self, folder: Path) -> None:
+        write_json(folder / _FILE, self)
+
+    @staticmethod
+    def load(folder: Path) -> "Decoder":
+        return read_json(folder / _FILE, Decoder)
+
     def decode(self, record: Record, reading: Reading) -> Prediction:
         reading = self.settled(record, reading)
         kind = self._kind(reading)
         spans = [reading.spans[0][0]] if kind == SPAN else []
         answer = span_text(record.passages, spans[0]) if spans else {YES: "yes", NO: "no"}.get(kind, "")
-        cited = {place for place, chance in reading.evidence.items() if chance > self.evidence_threshold}
+        cited = {
+            place for place, probability in reading.evidence.items() if probability > self.evidence_threshold
+        }
         if self.consistent and kind == UNANSWERABLE:
             cited.clear()
         elif self.consistent:
@@ -83,18 +95,21 @@ class Decoder(Struct, frozen=True, forbid_unknown_fields=True):
         counts = np.array([[bag[unit] for unit in units] for bag in bags])  # [span, unit]
         shared, sizes = np.minimum(counts[:, None], counts).sum(-1), counts.sum(-1)
         expected = (
-            2 * shared / np.maximum(sizes[:, None] + sizes, 1) @ [chance for _, chance in reading.spans]
+            2
+            * shared
+            / np.maximum(sizes[:, None] + sizes, 1)
+            @ [probability for _, probability in reading.spans]
         )
         best = int(expected.round(9).argmax())
         return replace(reading, spans=[(reading.spans[best][0], min(float(expected[best]), 1.0))])
 
     def _kind(self, reading: Reading) -> int:
-        chances = reading.kinds
-        best = max([SPAN, YES, NO] if reading.spans else [YES, NO], key=lambda kind: chances[kind])
-        worth = chances[best] * (reading.spans[0][1] if best == SPAN and self.consistent else 1)
+        probabilities = reading.kinds
+        best = max([SPAN, YES, NO] if reading.spans else [YES, NO], key=lambda kind: probabilities[kind])
+        worth = probabilities[best] * (reading.spans[0][1] if best == SPAN and self.consistent else 1)
         # In plain decoding, at a threshold of a half, this is the arg-max of the four.
-        doubt = chances[UNANSWERABLE] / max(chances[UNANSWERABLE] + worth, 1e-30)
-        no_span_to_give = not reading.spans and chances[SPAN] > chances[best]
+        doubt = probabilities[UNANSWERABLE] / max(probabilities[UNANSWERABLE] + worth, 1e-30)
+        no_span_to_give = not reading.spans and probabilities[SPAN] > probabilities[best]
         return UNANSWERABLE if doubt > self.no_answer_threshold or no_span_to_give else best
 
 
@@ -106,11 +121,11 @@ _GRID: dict[str, list[Any]] = {
 
 
 def tune(
-    decoder: Decoder, dev: Sequence[Record], readings: Sequence[Reading], run: Run
+    decoder: Decoder, dev: Sequence[Record], readings: Sequence[Reading], run: TrainingRun
 ) -> tuple[Decoder, Metrics]:
     """The best thresholds on dev, sought one at a time, and their scores. Plain decoding has none to seek."""
 
-    def merit(trial: tuple[Decoder, Metrics]) -> tuple[float, float]:
+    def rank(trial: tuple[Decoder, Metrics]) -> tuple[float, float]:
         # Where the objective ignores evidence, the evidence still deserves its best threshold.
         return trial[1][run.objective] or 0.0, trial[1].get("sp_f1") or 0.0
 
@@ -120,7 +135,7 @@ def tune(
     readings = [decoder.settled(*pair) for pair in zip(dev, readings, strict=True)]
     [best] = trials([decoder])
     for name, values in _GRID.items() if decoder.consistent else ():
-        best = max([best, *trials([replace(best[0], **{name: value}) for value in values])], key=merit)
+        best = max([best, *trials([replace(best[0], **{name: value}) for value in values])], key=rank)
     return best
 
 

@@ -9,18 +9,19 @@ import msgspec
 from msgspec import Struct
 
 from mrctools.errors import InputError, choose
-from mrctools.readers.contract import Reader
+from mrctools.readers.base import Reader, is_trainable
 from mrctools.readers.settings import defaults
 
 GROUP = "mrctools.readers"
 DEFAULT = "fetsf"
 
 
-class Entry(Struct):
+class ReaderInfo(Struct):
     name: str
     package: str
     status: Literal["ready", "not installed", "broken"] = "ready"
     description: str = ""
+    trainable: bool | None = None
     problem: str | None = None
     # The command that brings what it lacks.
     install: str | None = None
@@ -28,8 +29,8 @@ class Entry(Struct):
     presets: dict[str, dict[str, Any]] = {}
 
 
-class Listing(Struct):
-    readers: list[Entry]
+class ReaderList(Struct):
+    readers: list[ReaderInfo]
 
     @property
     def warnings(self) -> list[str]:
@@ -47,19 +48,19 @@ class Listing(Struct):
         return {"default": DEFAULT, "readers": msgspec.to_builtins(self.readers), "warnings": self.warnings}
 
 
-def list_readers(name: str | None = None) -> Listing:
+def list_readers(name: str | None = None) -> ReaderList:
     """Every installed reader, or the one named, with its settings and whatever keeps it from working."""
     owners = _owners()
     if name is not None:
-        return Listing([_inspect(choose("reader", name, owners))[0]])
+        return ReaderList([_inspect(choose("reader", name, owners))[0]])
     entries = []
     for point in _points():
         if _package(point) == (owner := _package(owners[point.name])):
             entries.append(_inspect(point)[0])
         else:
             problem = f"The reader {point.name} of {_package(point)} is hidden by that of {owner}. Rename it."
-            entries.append(Entry(point.name, _package(point), "broken", problem=problem))
-    return Listing(entries)
+            entries.append(ReaderInfo(point.name, _package(point), "broken", problem=problem))
+    return ReaderList(entries)
 
 
 def find_reader(name: str) -> type[Reader]:
@@ -86,12 +87,13 @@ def _owners() -> dict[str, EntryPoint]:
     return owners
 
 
-def _inspect(point: EntryPoint) -> tuple[Entry, type[Reader] | None]:
-    entry = Entry(point.name, _package(point))
+def _inspect(point: EntryPoint) -> tuple[ReaderInfo, type[Reader] | None]:
+    entry = ReaderInfo(point.name, _package(point))
     try:
         reader = point.load()
         check_shape(reader)
         entry.description = (getdoc(reader) or "").partition("\n")[0]
+        entry.trainable = is_trainable(reader)
         entry.settings, entry.presets = defaults(reader), msgspec.to_builtins(getattr(reader, "presets", {}))
         missing = [module for module in getattr(reader, "requires", ()) if find_spec(module) is None]
     except (Exception, SystemExit) as error:
@@ -111,7 +113,8 @@ def check_shape(reader: object) -> None:
     """Raise TypeError unless this is a class with what a reader must have."""
     if not isinstance(reader, type):
         raise TypeError("a reader is a class, and this is not one")
-    if missing := [
-        name for name in ("Settings", "fit", "predict", "save", "load") if not hasattr(reader, name)
-    ]:
+    needed = ["Settings", "predict"]
+    if hasattr(reader, "save") or hasattr(reader, "load"):
+        needed += ["fit", "save", "load"]
+    if missing := [name for name in needed if not hasattr(reader, name)]:
         raise TypeError(f"{reader.__name__} has no {', '.join(missing)}")

@@ -1,6 +1,8 @@
 """A reader's typed settings, from its preset, then a TOML file, then `key=value` pairs."""
 
+import operator
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,12 +12,15 @@ import msgspec
 
 from mrctools.errors import InputError, choose, suggest
 from mrctools.files import Path, read_text
+from mrctools.readers.model_files import plain
 
 # From Python, a mapping. From the command line, `key=value` strings.
 Changes = Mapping[str, Any] | Iterable[str]
 
 # These belong to the command, and not to a reader.
 _OPTIONS = ("reader", "preset", "seed", "seeds")
+_SECRET_NAME = re.compile(r"api_?key|secret|passw(or)?d|(^|access_|auth_|api_|hf_)token$", re.IGNORECASE)
+_PASSWORD_IN_URL = re.compile(r"://[^/@\s]*:[^/@\s]*@")
 
 
 def defaults(reader: Any) -> dict[str, Any]:
@@ -76,8 +81,10 @@ def checked(reader: Any, values: Mapping[str, Any], source: str, strict: bool = 
                 remedy = f"Give it as --{key}."
             raise InputError(f"{source}: this reader has no setting {key!r}. {remedy}")
         try:
-            typed[key] = msgspec.convert(value, hints[fields[key].name], strict=strict)
-        except msgspec.ValidationError as error:
+            typed[key] = msgspec.convert(
+                msgspec.to_builtins(value, enc_hook=plain), hints[fields[key].name], strict=strict
+            )
+        except (TypeError, msgspec.ValidationError) as error:
             choices = getattr(fields[key].type, "values", None)
             remedy = (
                 suggest(str(value), map(str, choices))
@@ -93,3 +100,27 @@ def build_settings(reader: Any, values: Mapping[str, Any]) -> Any:
         return msgspec.convert(msgspec.to_builtins(values), reader.Settings)
     except msgspec.ValidationError as error:
         raise InputError(f"The settings do not go together: {error}") from None
+
+
+def refuse_secrets(values: Mapping[str, Any]) -> None:
+    """A model's settings are saved in its folder, and people share those."""
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            refuse_secrets(value)
+        elif (
+            isinstance(value, str)
+            and value
+            and (_SECRET_NAME.search(str(key)) or _PASSWORD_IN_URL.search(value))
+        ):
+            raise InputError(
+                f"The setting {key} looks like a secret, and would be saved with the model. "
+                "Have the reader take it from an environment variable."
+            )
+
+
+def whole_number(value: Any, name: str) -> int:
+    """numpy's integers are as good as Python's, but JSON and `random` refuse them."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} is {value!r}. Give a whole number.") from None

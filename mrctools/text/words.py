@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import filterfalse
 from typing import TYPE_CHECKING
@@ -28,6 +29,15 @@ def words(text: str, chinese: bool) -> list[str]:
         # jieba never joins across punctuation, so a clause can be cut once for all the questions on it.
         return [word for clause in clauses(text) for word in _clause_words(clause)]
     return list(_english_words(text))
+
+
+def word_offsets(text: str, chinese: bool) -> Iterator[tuple[int, int]]:
+    """The start and the exclusive end of each word."""
+    end = 0
+    for word in words(text, chinese):
+        start = text.index(word, end)
+        end = start + len(word)
+        yield start, end
 
 
 @lru_cache(maxsize=16)

@@ -3,15 +3,15 @@
 import json
 from typing import TYPE_CHECKING
 
-from mrctools.readers.registry import DEFAULT, Entry, Listing
+from mrctools.readers.registry import DEFAULT, ReaderInfo, ReaderList
 from mrctools.views.table import Cell, Table
 
 if TYPE_CHECKING:
-    from mrctools.readers.predicting import Predicted
-    from mrctools.readers.training import Trained
+    from mrctools.training.model import Predicted
+    from mrctools.training.train import Trained
 
 
-def readers_table(listing: Listing) -> Table:
+def readers_table(listing: ReaderList) -> Table:
     rows: list[list[Cell]] = [
         [each.name, each.package, each.status, each.description] for each in listing.readers
     ]
@@ -19,7 +19,7 @@ def readers_table(listing: Listing) -> Table:
     return Table("", ["reader", "package", "status", "description"], rows, [note])
 
 
-def settings_table(entry: Entry) -> Table:
+def settings_table(entry: ReaderInfo) -> Table:
     columns = {name: entry.settings | values for name, values in entry.presets.items()} or {
         "default": entry.settings
     }

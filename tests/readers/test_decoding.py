@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from mrctools import Passage, Span
 from mrctools.progress import Progress
-from mrctools.readers.blending import blend
-from mrctools.readers.contract import Run
+from mrctools.readers.base import TrainingRun
 from mrctools.readers.decoding import Decoder, Reading, best_spans, tune
-from mrctools.readers.invented import loans
-from mrctools.readers.judging import Judge
+from mrctools.readers.dev_evaluator import DevEvaluator
+from mrctools.readers.ensemble import combine
+from mrctools.readers.synthetic import loans
 
 RECORD = replace(loans(1)[0], passages=[Passage("案情", ["赵某借款，", "共500元，", "未还。"])])
 AMOUNT = Span(0, 6, 10)
@@ -72,11 +72,11 @@ def test_best_spans_agree_with_trying_them_all(tokens, longest):
 def test_two_readings_blend_by_their_weights():
     first = Reading([0.8, 0.2, 0, 0], [(AMOUNT, 0.6)], {(0, 0): 0.9, (0, 1): 0.3})
     second = Reading([0.2, 0.8, 0, 0], [(Span(0, 0, 2), 0.8), (AMOUNT, 0.1)], {(0, 0): 0.5})
-    both = blend(first, second, 0.5)
+    both = combine(first, second, 0.5)
     assert both.kinds == pytest.approx([0.5, 0.5, 0, 0], abs=1e-9)
     assert both.spans == [(Span(0, 0, 2), 0.4), (AMOUNT, pytest.approx(0.35))]
     assert both.evidence == pytest.approx({(0, 0): 0.75, (0, 1): 0.3})
-    assert blend(first, second, 0).evidence == pytest.approx(first.evidence)
+    assert combine(first, second, 0).evidence == pytest.approx(first.evidence)
 
 
 def test_thresholds_are_tuned_on_dev(tmp_path):
@@ -87,13 +87,13 @@ def test_thresholds_are_tuned_on_dev(tmp_path):
         else Reading([0, 0.9, 0, 0.1], [], {(0, fact.sentence): 0.35 for fact in record.evidence})
         for record in dev
     ]
-    judge = Judge(dev)
-    run = Run(
+    evaluator = DevEvaluator(dev)
+    run = TrainingRun(
         seed=0,
         scratch=tmp_path,
         shared=tmp_path,
-        score=judge.score,
-        objective=judge.objective,
+        score=evaluator.score,
+        objective=evaluator.objective,
         log=print,
         watcher=Progress(),
     )

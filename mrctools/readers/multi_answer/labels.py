@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mrctools.readers.decoding import SPAN, Array, kind_of
-from mrctools.readers.multi_answer.passages import Example
+from mrctools.readers.multi_answer.examples import Example
 from mrctools.schema import Answer
 from mrctools.scoring.rules import RULES
 from mrctools.text.rouge import f_beta, prefix_subsequences, rouge_l
@@ -15,7 +15,7 @@ NOT_A_SPAN = -1
 _normalise = RULES["dureader"].normalise
 
 
-class Label(NamedTuple):
+class SpanLabel(NamedTuple):
     first: int
     last: int
     match: float  # m
@@ -26,13 +26,13 @@ def references_of(example: Example) -> list[Answer]:
     return [answer for answer in answers if kind_of(answer) == SPAN and _normalise(answer.text)]
 
 
-def labels_of(example: Example, longest: int) -> list[Label]:
+def labels_of(example: Example, longest: int) -> list[SpanLabel]:
     """For each reference that shares anything with the passages, the span that matches it best."""
     labels = [_located(example, each) or _sought(example, each, longest) for each in references_of(example)]
     return [label for label in labels if label.match > 0]
 
 
-def _located(example: Example, answer: Answer) -> Label | None:
+def _located(example: Example, answer: Answer) -> SpanLabel | None:
     """An offset tells the right mention from the others."""
     if len(answer.spans) != 1:
         return None
@@ -41,15 +41,17 @@ def _located(example: Example, answer: Answer) -> Label | None:
     if not len(inside):
         return None
     first, last = int(inside[0]), int(inside[-1])
-    return Label(first, last, rouge_l([_normalise(answer.text)], "".join(example.written[first : last + 1])))
+    return SpanLabel(
+        first, last, rouge_l([_normalise(answer.text)], "".join(example.written[first : last + 1]))
+    )
 
 
-def _sought(example: Example, answer: Answer, longest: int) -> Label:
+def _sought(example: Example, answer: Answer, longest: int) -> SpanLabel:
     table = rouge_table(example.written, example.regions, [answer.text], longest)
     if not table.size:
-        return Label(0, 0, 0.0)
+        return SpanLabel(0, 0, 0.0)
     first, more = divmod(int(table.argmax()), longest)
-    return Label(first, first + more, float(table[first, more]))
+    return SpanLabel(first, first + more, float(table[first, more]))
 
 
 def rouge_table(words: Sequence[str], regions: Array, references: Sequence[str], longest: int) -> Array:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mrctools.readers.multi_answer import AnswerLoss
+from mrctools.readers.multi_answer.settings import AnswerLoss
 from mrctools.readers.neural.layers import masked
 from mrctools.readers.neural.network import mean_over
 
@@ -31,6 +31,6 @@ def risk_loss(start: Tensor, end: Tensor, rouge: Tensor) -> Tensor:
     scores = start[..., None] + functional.pad(end, (0, longest - 1)).unfold(1, longest, 1)
     rouge = rouge.flatten(1)
     # Q sums to one over Y, or the risk could be lowered by moving probability to what is no span.
-    chances = masked(scores.flatten(1), rouge >= 0).softmax(1)
+    probabilities = masked(scores.flatten(1), rouge >= 0).softmax(1)
     best = rouge.amax(1, keepdim=True)
-    return mean_over((chances * (best - rouge)).sum(1), best[:, 0] > 0)
+    return mean_over((probabilities * (best - rouge)).sum(1), best[:, 0] > 0)

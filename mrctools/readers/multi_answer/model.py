@@ -1,6 +1,6 @@
 """The multi-answer reader's batches, training and decoding."""
 
-from pathlib import Path
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,52 +10,44 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from mrctools.errors import InputError, counted
-from mrctools.readers.contract import Metrics, Run
+from mrctools.readers.base import Metrics, TrainingRun
 from mrctools.readers.decoding import SPAN, Array, Decoder, Reading, best_spans, kind_of, tune
-from mrctools.readers.multi_answer import MultiAnswerSettings
-from mrctools.readers.multi_answer.labels import NOT_A_SPAN, Label, labels_of, references_of, rouge_table
-from mrctools.readers.multi_answer.network import Inputs, MultiAnswerNetwork, Targets, Texts
-from mrctools.readers.multi_answer.passages import Example, Words, examples_of, in_source
-from mrctools.readers.neural import hardware
-from mrctools.readers.neural.loop import Loop
-from mrctools.readers.neural.sharing import shared_out
-from mrctools.readers.neural.windows import IGNORE
-from mrctools.readers.storing import read_json, write_json
-from mrctools.readers.wordlevel.model import Vocabulary, WordModel
+from mrctools.readers.multi_answer.examples import Example, Words, examples_of, in_source
+from mrctools.readers.multi_answer.labels import NOT_A_SPAN, SpanLabel, labels_of, references_of, rouge_table
+from mrctools.readers.multi_answer.network import MultiAnswerInputs, MultiAnswerNetwork, TaggedWords, Targets
+from mrctools.readers.multi_answer.settings import MultiAnswerSettings
+from mrctools.readers.neural.batches import IGNORE
+from mrctools.readers.neural.distributed import map_distributed
+from mrctools.readers.neural.model import TunedModel
+from mrctools.readers.neural.words.model import WordModel
 from mrctools.schema import Prediction, Record
 
-_DECODER = "decoder.json"
 # A table can take a megabyte. Those that do not fit are worked out again in each epoch.
 _TABLE_BYTES = 2**30
 
 
-class Lesson(NamedTuple):
+class LabelledExample(NamedTuple):
     example: Example
     kind: int
-    labels: list[Label]
+    labels: list[SpanLabel]
 
 
-class MultiAnswerModel(WordModel):
+class MultiAnswerModel(WordModel, TunedModel):
     settings: MultiAnswerSettings
     network: MultiAnswerNetwork
-    decoder = Decoder()
 
-    def build(self, vocabulary: Vocabulary) -> MultiAnswerNetwork:
-        return MultiAnswerNetwork(vocabulary, self.settings)
-
-    def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
+    def fit(self, train: list[Record], dev: list[Record], run: TrainingRun) -> None:
         settings = self.settings
-        lessons = self.lessons(train, run)
-        self.begin((text.lower for each, *_ in lessons for text in (each.question, *each.passages)), run)
+        labelled = self.labelled(train, run)
+        self.begin((text.lower for each, *_ in labelled for text in (each.question, *each.passages)), run)
         questions = examples_of([record.unlabelled() for record in dev], settings)
 
-        def evaluate() -> Metrics:
-            readings = shared_out(self.read, questions)
-            self.decoder, metrics = tune(Decoder(), [each.record for each in questions], readings, run)
-            return metrics
+        def tune_on_dev() -> tuple[Decoder, Metrics]:
+            readings = map_distributed(self.read, questions)
+            return tune(Decoder(), [each.record for each in questions], readings, run)
 
-        # Example n is lesson n, and example n + count is the same with the risk.
-        count = len(lessons)
+        # Example n is labelled[n], and example n + count is the same with the risk.
+        count = len(labelled)
         tables: dict[int, Array] = {}
         room = _TABLE_BYTES
 
@@ -63,50 +55,48 @@ class MultiAnswerModel(WordModel):
             nonlocal room
             if number in tables:
                 return tables[number]
-            table = self.rouge(lessons[number])
+            table = self.rouge(labelled[number])
             if table.nbytes <= room:
                 tables[number], room = table, room - table.nbytes
             return table
 
-        def batch_of(numbers: list[int]) -> tuple[Inputs, Targets]:
-            chosen = [lessons[number % count] for number in numbers]
+        def batch_of(numbers: list[int]) -> tuple[MultiAnswerInputs, Targets]:
+            chosen = [labelled[number % count] for number in numbers]
             rouge = [table_of(number - count) for number in numbers if number >= count]
-            return self.inputs([lesson.example for lesson in chosen]), self.targets(chosen, rouge)
+            return self.inputs([item.example for item in chosen]), self.targets(chosen, rouge)
 
         plain = max(settings.epochs - settings.risk_epochs, 1) if settings.risk_weight else settings.epochs
         epochs = [range(count) if n < plain else range(count, 2 * count) for n in range(settings.epochs)]
-        lengths = [len(lesson.example.regions) for lesson in lessons] * 2
-        Loop(self.network, settings, run).fit(epochs, lengths, batch_of, evaluate)
-        # The thresholds must be those of the checkpoint that was kept.
-        evaluate()
+        lengths = [len(item.example.regions) for item in labelled] * 2
+        self.fit_and_tune(run, epochs, lengths, batch_of, tune_on_dev)
 
-    def lessons(self, train: list[Record], run: Run) -> list[Lesson]:
-        lessons = []
+    def labelled(self, train: list[Record], run: TrainingRun) -> list[LabelledExample]:
+        labelled = []
         for number, example in enumerate(examples_of(train, self.settings), 1):
             assert example.record.answer is not None
             kind = kind_of(example.record.answer)
             labels = labels_of(example, self.settings.max_answer) if kind == SPAN else []
             if labels or kind != SPAN:
-                lessons.append(Lesson(example, kind, labels))
+                labelled.append(LabelledExample(example, kind, labels))
             run.watcher.advance(number, len(train))
-        if not lessons:
+        if not labelled:
             raise InputError(
                 "No training answer shares a character with its passages. Give data with contexts."
             )
-        lost = len(train) - len(lessons)
+        lost = len(train) - len(labelled)
         left_out = f" Left out {lost:,} whose answers share nothing with the passages." * bool(lost)
-        labelled = sum(len(lesson.labels) for lesson in lessons)
-        run.watcher.say(f"{counted(len(lessons), 'question')}, {counted(labelled, 'span')}.{left_out}")
-        return lessons
+        spans = sum(len(item.labels) for item in labelled)
+        run.watcher.say(f"{counted(len(labelled), 'question')}, {counted(spans, 'span')}.{left_out}")
+        return labelled
 
-    def rouge(self, lesson: Lesson) -> Array:
-        example = lesson.example
-        references = [answer.text for answer in references_of(example) if lesson.labels]
+    def rouge(self, item: LabelledExample) -> Array:
+        example = item.example
+        references = [answer.text for answer in references_of(example) if item.labels]
         return rouge_table(example.written, example.regions, references, self.settings.max_answer).astype(
             np.float16
         )
 
-    def inputs(self, examples: list[Example]) -> Inputs:
+    def inputs(self, examples: list[Example]) -> MultiAnswerInputs:
         passages = [passage for example in examples for passage in example.passages]
         owner = [number for number, example in enumerate(examples) for _ in example.passages]
         asked = [set(example.question.lower) for example in examples]
@@ -117,7 +107,7 @@ class MultiAnswerModel(WordModel):
         for row, (number, passage) in enumerate(zip(owner, passages, strict=True)):
             start = row * in_question.shape[1]
             places[number] += range(start, start + len(passage.lower))
-        return Inputs(
+        return MultiAnswerInputs(
             self._texts([example.question for example in examples]),
             self._texts(passages),
             in_question.float(),
@@ -126,23 +116,25 @@ class MultiAnswerModel(WordModel):
             self.padded([example.regions for example in examples], -1) >= 0,
         )
 
-    def _texts(self, texts: list[Words]) -> Texts:
+    def _texts(self, texts: list[Words]) -> TaggedWords:
         tags = self.padded([text.tags for text in texts], -1)
-        return Texts(self.padded([self.numbers(text.lower) for text in texts]), tags.clamp(min=0), tags >= 0)
+        return TaggedWords(
+            self.padded([self.numbers(text.lower) for text in texts]), tags.clamp(min=0), tags >= 0
+        )
 
-    def targets(self, lessons: list[Lesson], tables: list[Array]) -> Targets:
+    def targets(self, labelled: list[LabelledExample], tables: list[Array]) -> Targets:
         def stacked(rows: list[Tensor], fill: float) -> Tensor:
             return pad_sequence(rows, batch_first=True, padding_value=fill).to(self.device)
 
-        spans = [torch.tensor(lesson.labels or [Label(0, 0, 0.0)]) for lesson in lessons]
+        spans = [torch.tensor(item.labels or [SpanLabel(0, 0, 0.0)]) for item in labelled]
         first, last, match = stacked(spans, 0).unbind(-1)
-        spanned = any(lesson.labels for lesson in lessons)
+        spanned = any(item.labels for item in labelled)
         return Targets(
-            torch.tensor([lesson.kind for lesson in lessons], device=self.device),
+            torch.tensor([item.kind for item in labelled], device=self.device),
             first.long(),
             last.long(),
             match,
-            torch.tensor([label for lesson in lessons for label in _selected(lesson)], device=self.device),
+            torch.tensor([label for item in labelled for label in _selected(item)], device=self.device),
             stacked(list(map(torch.from_numpy, tables)), NOT_A_SPAN).float() if tables and spanned else None,
         )
 
@@ -154,42 +146,26 @@ class MultiAnswerModel(WordModel):
             for each, example, source in zip(predictions, examples, records, strict=True)
         ]
 
-    @torch.no_grad()
     def read(self, examples: list[Example]) -> list[Reading]:
-        self.network.eval()
-        order = sorted(range(len(examples)), key=lambda number: len(examples[number].regions))
-        readings = {}
-        for at in range(0, len(order), self.settings.batch_size):
-            numbers = order[at : at + self.settings.batch_size]
-            inputs = self.inputs([examples[number] for number in numbers])
-            with hardware.autocast(self.settings, self.device):
-                kinds, start, end, selection = self.network.read(inputs)
-            if self.settings.weigh_passages:
-                start = start + selection.sigmoid().log()[inputs.joined // inputs.in_question.shape[1]]
-            rows = zip(
-                numbers, kinds.softmax(-1).tolist(), start.cpu().numpy(), end.cpu().numpy(), strict=True
-            )
-            for number, chances, opening, closing in rows:
-                example = examples[number]
-                best = best_spans(opening, closing, example.regions, self.settings.max_answer, count=1)
-                spans = [(example.span(first, last), float(np.exp(score))) for first, last, score in best]
-                readings[number] = Reading(chances, spans, {})
-        return [readings[number] for number in range(len(examples))]
+        return self.inference().results(self._read_batch, examples, lambda example: len(example.regions))
 
-    def save(self, folder: Path) -> None:
-        super().save(folder)
-        write_json(folder / _DECODER, self.decoder)
-
-    def load(self, folder: Path) -> None:
-        super().load(folder)
-        self.decoder = read_json(folder / _DECODER, Decoder)
+    def _read_batch(self, examples: list[Example]) -> Iterator[Reading]:
+        inputs = self.inputs(examples)
+        kinds, start, end, selection = self.network.read(inputs)
+        if self.settings.weigh_passages:
+            start = start + selection.sigmoid().log()[inputs.joined // inputs.in_question.shape[1]]
+        rows = zip(examples, kinds.softmax(-1).tolist(), start.cpu().numpy(), end.cpu().numpy(), strict=True)
+        for example, probabilities, opening, closing in rows:
+            best = best_spans(opening, closing, example.regions, self.settings.max_answer, count=1)
+            spans = [(example.span(first, last), float(np.exp(score))) for first, last, score in best]
+            yield Reading(probabilities, spans, {})
 
 
-def _selected(lesson: Lesson) -> list[int]:
+def _selected(item: LabelledExample) -> list[int]:
     """Whether each passage holds an answer. A lone passage is no choice, and yes or no stands nowhere."""
-    passages = lesson.example.passages
-    if len(passages) == 1 or not lesson.labels:
+    passages = item.example.passages
+    if len(passages) == 1 or not item.labels:
         return [IGNORE] * len(passages)
     ends = np.cumsum([len(passage.lower) for passage in passages])
-    holders = np.searchsorted(ends, [label.first for label in lesson.labels], side="right")
+    holders = np.searchsorted(ends, [label.first for label in item.labels], side="right")
     return [int(number in holders) for number in range(len(passages))]

@@ -8,24 +8,24 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from mrctools.readers.multi_answer import MultiAnswerSettings
 from mrctools.readers.multi_answer.losses import answer_loss, risk_loss
+from mrctools.readers.multi_answer.settings import MultiAnswerSettings
 from mrctools.readers.multi_answer.tags import TAGS
 from mrctools.readers.neural.attention import AttentionPool, weighted_mean
 from mrctools.readers.neural.layers import BiLSTM, masked, max_pool
 from mrctools.readers.neural.network import cross_entropy, evidence_loss
-from mrctools.readers.wordlevel.model import Vocabulary, WordNetwork
+from mrctools.readers.neural.words.network import Vocabulary, WordNetwork
 
 
-class Texts(NamedTuple):
+class TaggedWords(NamedTuple):
     words: Tensor
     tags: Tensor
     real: Tensor
 
 
-class Inputs(NamedTuple):
-    questions: Texts  # [B,J]
-    passages: Texts  # [R,P]
+class MultiAnswerInputs(NamedTuple):
+    questions: TaggedWords  # [B,J]
+    passages: TaggedWords  # [R,P]
     in_question: Tensor  # [R,P]
     owner: Tensor  # [R], the passage's question
     joined: Tensor  # [B,T], where each word stands among the R·P
@@ -41,7 +41,7 @@ class Targets(NamedTuple):
     rouge: Tensor | None  # [B,T,W], once risk training has begun
 
 
-class Outputs(NamedTuple):
+class MultiAnswerOutputs(NamedTuple):
     kinds: Tensor  # [B,4]
     start: Tensor  # log p^s [B,T]
     end: Tensor  # log p^e [B,T]
@@ -99,10 +99,10 @@ class MultiAnswerNetwork(WordNetwork):
         self.select = nn.Linear(2 * hidden, 1)
         self.type_head = nn.Linear(4 * hidden, 4)
 
-    def embed(self, texts: Texts, *more: Tensor) -> Tensor:
+    def embed(self, texts: TaggedWords, *more: Tensor) -> Tensor:
         return torch.cat([self.words(texts.words), self.tags(texts.tags), *more], -1)
 
-    def read(self, inputs: Inputs) -> Outputs:
+    def read(self, inputs: MultiAnswerInputs) -> MultiAnswerOutputs:
         questions, passages, owner = inputs.questions, inputs.passages, inputs.owner
         question = self.read_question(self.embed(questions), questions.real)  # U [B,J,2h]
         context = self.read_passage(self.embed(passages, inputs.in_question[..., None]), passages.real)  # C
@@ -113,14 +113,16 @@ class MultiAnswerNetwork(WordNetwork):
         )
         asked = self.pool_question(question, questions.real)
         start, end = self.pointer(joined, asked, inputs.answerable)
-        return Outputs(
+        return MultiAnswerOutputs(
             self.type_head(torch.cat([max_pool(joined, inputs.answerable), asked], -1)).float(),
             start,
             end,
             self.select(self.pool_passage(states, passages.real))[:, 0].float(),
         )
 
-    def forward(self, batch: tuple[Inputs, Targets], stage: int, carried: Any) -> tuple[Tensor, Any]:
+    def forward(
+        self, batch: tuple[MultiAnswerInputs, Targets], stage: int, carried: Any
+    ) -> tuple[Tensor, Any]:
         """L_ap + λ·L_ps + β·L_MRT, and the loss of the kind."""
         (inputs, targets), settings = batch, self.settings
         kinds, start, end, selection = self.read(inputs)

@@ -1,1 +1,1 @@
-"""Readers on torch. Each reader's own module imports none of it, so that listing them stays quick."""
+"""What the readers on torch share. reader.py and settings.py import no torch, so that listing is quick."""

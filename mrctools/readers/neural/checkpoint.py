@@ -1,4 +1,4 @@
-"""A run's state between steps, as one safetensors file: torch's own format is a pickle."""
+"""Weights, and a run's state between steps, as safetensors files: torch's own format is a pickle."""
 
 import os
 from collections import defaultdict
@@ -8,7 +8,7 @@ import msgspec
 import safetensors
 import torch
 from msgspec import Struct
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from mrctools.errors import InputError
@@ -19,10 +19,26 @@ Weights = dict[str, Tensor]
 class Position(Struct):
     step: int = 0
     processes: int = 1
-    best_merit: float | None = None
+    best_dev_score: float | None = None
     best_step: int = 0
     # The losses of the steps since the last line of the log.
     losses: list[float] = []
+
+
+def save_weights(network: nn.Module, path: Path) -> None:
+    # Copies, since safetensors refuses tensors that share memory, as an LSTM's do under cuDNN.
+    save_file(
+        {name: each.to("cpu", copy=True).contiguous() for name, each in network.state_dict().items()}, path
+    )
+
+
+def load_weights(network: nn.Module, path: Path) -> None:
+    try:
+        network.load_state_dict(load_file(path))
+    except (OSError, RuntimeError, safetensors.SafetensorError):
+        raise InputError(
+            f"{path}: is missing, damaged or another model's. Copy the whole model again."
+        ) from None
 
 
 def learned_weights(network: nn.Module) -> Weights:

@@ -53,11 +53,10 @@ class BiLSTM(nn.Module):
         def reverse(tensor: Tensor) -> Tensor:
             return tensor.flatten(0, 1).index_select(0, mirror).view(rows, length, -1)
 
-        # oneDNN has no bfloat16 LSTM on processors that only emulate the type.
+        # oneDNN has no bfloat16 LSTM on processors that only emulate the type, and cuDNN's gives float16.
         device = states.device
-        with torch.autocast(
-            device.type, enabled=torch.is_autocast_enabled(device.type) and has_bfloat16(device)
-        ):
+        native = device.type == "cpu" and has_bfloat16(device)
+        with torch.autocast(device.type, enabled=torch.is_autocast_enabled(device.type) and native):
             states = self.dropout(states.float().transpose(1, 2)).transpose(1, 2)
             return torch.cat([self.rightward(states)[0], reverse(self.leftward(reverse(states))[0])], -1)
 

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 
 from mrctools.errors import InputError, counted
-from mrctools.readers.contract import Metrics, Run
-from mrctools.readers.neural import hardware
+from mrctools.readers.base import Metrics, TrainingRun
+from mrctools.readers.neural import distributed, hardware
 from mrctools.readers.neural.checkpoint import (
     Position,
     Weights,
@@ -29,11 +29,13 @@ _STEPS_TO_TIME = 20
 
 
 class Loop:
-    def __init__(self, network: Network, settings: LoopSettings, run: Run, name: str = "checkpoint") -> None:
+    def __init__(
+        self, network: Network, settings: LoopSettings, run: TrainingRun, name: str = "checkpoint"
+    ) -> None:
         """A run that fits several times gives each loop a `name` of its own, so that each resumes."""
         self.settings = settings
         self.run = run
-        self.accelerator = hardware.accelerator()
+        self.accelerator = distributed.accelerator()
         self.network = network.to(self.accelerator.device)
         self.optimizer = _optimizer(network, settings)
         self.wrapped = self.accelerator.prepare_model(network)
@@ -103,7 +105,7 @@ class Loop:
         total = 0.0
         for number, batch in enumerate(batches):
             with self.accelerator.no_sync(self.wrapped) if number < len(batches) - 1 else nullcontext():
-                with hardware.autocast(self.settings, self.accelerator.device):
+                with hardware.autocast(self.settings.precision, self.accelerator.device):
                     loss, carried[number] = self.wrapped(batch, stage, carried[number])
                 self.accelerator.backward(loss / len(batches))
             total += loss.item() / len(batches)
@@ -136,14 +138,14 @@ class Loop:
         )
 
     def _keep_if_best(self, metrics: Metrics, epoch: int, epochs: int) -> None:
-        merit = metrics[self.run.objective] or 0.0
-        improved = self.position.best_merit is None or merit >= self.position.best_merit
+        dev_score = metrics[self.run.objective] or 0.0
+        improved = self.position.best_dev_score is None or dev_score >= self.position.best_dev_score
         if improved:
-            self.position.best_merit, self.best = merit, learned_weights(self.network)
+            self.position.best_dev_score, self.best = dev_score, learned_weights(self.network)
             self.position.best_step = self.position.step
         self.run.log({"step": self.position.step, "epoch": epoch, "dev": metrics})
-        verdict = ", the best so far" if improved else ""
-        self.run.watcher.say(f"Epoch {epoch} of {epochs}: dev {self.run.objective} {merit:.2f}{verdict}.")
+        remark = ", the best so far" if improved else ""
+        self.run.watcher.say(f"Epoch {epoch} of {epochs}: dev {self.run.objective} {dev_score:.2f}{remark}.")
 
 
 def _optimizer(network: Network, settings: LoopSettings) -> torch.optim.Optimizer:

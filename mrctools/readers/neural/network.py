@@ -6,11 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mrctools.readers.neural.batches import Batch
+from mrctools.readers.neural.batches import IGNORE, Batch
 from mrctools.readers.neural.encoder import Encoder
 from mrctools.readers.neural.layers import masked
-from mrctools.readers.neural.settings import NeuralSettings
-from mrctools.readers.neural.windows import IGNORE
+from mrctools.readers.neural.settings import EncoderSettings, SpanSettings
 
 
 class Network(nn.Module):
@@ -36,13 +35,23 @@ class Logits(NamedTuple):
     aside: Tensor | None = None
 
 
-class ExtractiveNetwork(Network):
-    """Gives the kind of answer, its span and its evidence."""
-
-    def __init__(self, encoder: Encoder, settings: NeuralSettings) -> None:
+class EncoderNetwork(Network):
+    def __init__(self, encoder: Encoder, settings: EncoderSettings) -> None:
         super().__init__()
         self.encoder = encoder
         self.settings = settings
+
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        return list(self.encoder.pretrained.parameters())
+
+
+class ExtractiveNetwork(EncoderNetwork):
+    """Gives the kind of answer, its span and its evidence."""
+
+    settings: SpanSettings
+
+    def __init__(self, encoder: Encoder, settings: SpanSettings) -> None:
+        super().__init__(encoder, settings)
         self.type_head = nn.Linear(encoder.width, 4)
         self.span_head = nn.Linear(encoder.width, 2)
         self.evidence_head = nn.Linear(encoder.width, 1)
@@ -52,9 +61,6 @@ class ExtractiveNetwork(Network):
 
     def forward(self, batch: Batch, stage: int, carried: Any) -> tuple[Tensor, Any]:
         return self.joint_loss(self.read(batch), batch), None
-
-    def pretrained_parameters(self) -> list[nn.Parameter]:
-        return list(self.encoder.pretrained.parameters())
 
     def span_logits(self, states: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         start, end = masked(self.span_head(states).float(), (batch.sentence >= 0)[..., None]).unbind(-1)

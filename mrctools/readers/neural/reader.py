@@ -1,71 +1,54 @@
-"""The reader contract for any network that gives a kind, a span and evidence. torch is imported late."""
+"""The base of every reader on torch."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from mrctools.errors import InputError
-from mrctools.readers.contract import Run
-from mrctools.readers.neural.settings import PRESETS, NeuralSettings
-from mrctools.readers.suiting import EXTRACTIVE
+from mrctools.readers.base import EXTRACTIVE, TrainingRun
+from mrctools.readers.neural.settings import PRESETS
 from mrctools.schema import Prediction, Record
 
 if TYPE_CHECKING:
-    from mrctools.readers.neural.encoder import Encoder
     from mrctools.readers.neural.model import Model
-    from mrctools.readers.neural.network import ExtractiveNetwork
-
-_MOST_UNKNOWN = 0.4
+    from mrctools.readers.neural.network import Network
 
 
 class NeuralReader:
-    """A subclass gives its `Settings` and builds its network."""
+    """Says what a reader is without importing torch, and leaves the work to a `Model`.
+
+    A subclass gives its `Settings` and builds its network. The defaults suit an `ExtractiveNetwork`.
+    """
 
     presets: ClassVar[dict[str, dict[str, Any]]] = PRESETS
     adjustable: tuple[str, ...] = (
-        "windows",
-        "overlap",
-        "max_passages",
-        "max_answer",
-        "batch_size",
-        "precision",
-        "lexical_weight",
+        *("windows", "overlap", "max_passages", "max_answer", "batch_size", "precision", "lexical_weight"),
     )
-    answer_types: tuple[str, ...] = EXTRACTIVE
+    answer_types: tuple[str, ...] | None = EXTRACTIVE
     requires = ("torch", "transformers", "accelerate", "safetensors")
     extra = "mrctools[train]"
     model: "Model"
 
-    def __init__(self, settings: NeuralSettings) -> None:
+    def __init__(self, settings: Any) -> None:
         self.settings = settings
 
     @staticmethod
     def default_preset() -> str:
-        from mrctools.readers.neural.hardware import accelerator
+        from mrctools.readers.neural.hardware import default_device
 
-        return "cpu" if accelerator().device.type == "cpu" else "gpu"
+        return "cpu" if default_device().type == "cpu" else "gpu"
 
-    def build(self, encoder: "Encoder") -> "ExtractiveNetwork":
+    def build(self, base: Any, /) -> "Network":
+        """The network, on what the model gives it: an `Encoder`, or a `Vocabulary` for a model of words."""
         raise NotImplementedError
 
-    @staticmethod
-    def model_class() -> "type[Model]":
-        """A reader that reads or trains in a way of its own gives a subclass."""
-        from mrctools.readers.neural.model import Model
+    def new_model(self) -> "Model":
+        """A reader with inputs or a way of training of its own gives another model."""
+        from mrctools.readers.neural.encoder.extractive_model import ExtractiveModel
 
-        return Model
+        return ExtractiveModel(self.settings, self.build)
 
-    def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
-        settings = self.settings
-        if settings.encoder is None:
-            chinese = 2 * sum(record.chinese for record in train) >= len(train)
-            settings.encoder = settings.chinese_encoder if chinese else settings.english_encoder
-        self.model = self.model_class()(settings.encoder, settings, self.build, seed=run.seed)
-        sample = [passage.text for record in train[:: len(train) // 50 + 1] for passage in record.passages]
-        if (share := self.model.tokenizer.unknown_share(sample)) > _MOST_UNKNOWN:
-            raise InputError(
-                f"{settings.encoder}: its vocabulary lacks {share:.0%} of the text's tokens. "
-                "Choose an --encoder for the data's language."
-            )
+    def fit(self, train: list[Record], dev: list[Record], run: TrainingRun) -> None:
+        self.model = self.new_model()
+        self.model.join_processes()
         self.model.fit(train, dev, run)
 
     def predict(self, records: list[Record]) -> list[Prediction]:
@@ -75,4 +58,5 @@ class NeuralReader:
         self.model.save(folder)
 
     def load(self, folder: Path) -> None:
-        self.model = self.model_class().load(folder, self.settings, self.build)
+        self.model = self.new_model()
+        self.model.load(folder)

@@ -1,4 +1,4 @@
-"""The settings and presets that neural readers share. docs/readers.md explains each."""
+"""The settings and presets that neural readers share. Each class adds to the one before it."""
 
 from typing import Annotated, Any, Literal
 
@@ -9,6 +9,8 @@ Size = Annotated[int, Meta(ge=1)]
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Share = Annotated[float, Meta(ge=0, lt=1)]
+MatcherWidth = Annotated[int, Meta(ge=0, multiple_of=32)]
+Precision = Literal["auto", "float32", "bfloat16"]
 
 
 class LoopSettings(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -21,36 +23,58 @@ class LoopSettings(Struct, kw_only=True, forbid_unknown_fields=True):
     warmup: Share = 0.1
     weight_decay: Weight = 0.01
     clip: Positive = 1.0
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Precision = "auto"
     checkpoint_minutes: Weight = 5.0
 
 
-class NeuralSettings(LoopSettings, kw_only=True):
+class EncoderSettings(LoopSettings, kw_only=True):
+    """For any reader on a pretrained encoder."""
+
     encoder: str | None = None
     chinese_encoder: str = "google-bert/bert-base-chinese"
     english_encoder: str = "FacebookAI/roberta-base"
     layers: Count | None = None
-    frozen: bool = False
-    matcher_width: Annotated[int, Meta(ge=0, multiple_of=32)] = 0
     dropout: Share = 0.1
     attention_dropout: bool = True
-    feed_forward: Size = 4
-    sentence_layers: Size = 2
-    token_layers: Size = 2
 
     max_length: Size = 512
     max_question: Size = 64
     windows: bool = True
     overlap: Count = 128
     max_passages: Size = 3
-    focus_epochs: Count = 1
-    skim: Count = 0
+
+    evidence_weight: Weight = 5.0
+
+    # These two are fixed, unless a subclass makes them settings.
+    @property
+    def frozen(self) -> bool:
+        return False
+
+    @property
+    def matcher_width(self) -> int:
+        return 0
+
+
+class SpanSettings(EncoderSettings, kw_only=True):
+    """For one that gives the kind of answer, a span and evidence."""
 
     type_weight: Weight = 1.0
-    evidence_weight: Weight = 5.0
-    lexical_weight: Share = 0.0
     decoding: Literal["consistent", "plain"] = "consistent"
     max_answer: Size = 128
+
+
+class NeuralSettings(SpanSettings, kw_only=True):
+    """For one that `ExtractiveModel` trains."""
+
+    frozen: bool = False
+    matcher_width: MatcherWidth = 0
+    feed_forward: Size = 4
+    sentence_layers: Size = 2
+    token_layers: Size = 2
+
+    focus_epochs: Count = 1
+    skim: Count = 0
+    lexical_weight: Share = 0.0
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -13,14 +13,13 @@ import torch
 
 from mrctools.errors import InputError, counted
 from mrctools.prepare.extract import extract_records
-from mrctools.readers.choices import right_choice
-from mrctools.readers.contract import Run
-from mrctools.readers.neural import hardware
+from mrctools.readers.base import TrainingRun
+from mrctools.readers.neural.distributed import map_distributed
 from mrctools.readers.neural.loop import Loop
-from mrctools.readers.neural.sharing import shared_out
-from mrctools.readers.scr import ScrSettings
-from mrctools.readers.scr.network import NGRAM_BUCKETS, Inputs, ScrNetwork, Texts
-from mrctools.readers.wordlevel.model import Vocabulary, WordModel
+from mrctools.readers.neural.words.model import WordModel
+from mrctools.readers.scr.network import NGRAM_BUCKETS, Pieces, ScrInputs, ScrNetwork
+from mrctools.readers.scr.settings import ScrSettings
+from mrctools.readers.selection import right_choice
 from mrctools.schema import Fact, Prediction, Record
 from mrctools.text.words import words
 
@@ -29,7 +28,7 @@ _SPELLED = 32
 Text = list[list[str]]
 
 
-class Example(NamedTuple):
+class ScrExample(NamedTuple):
     """`record` is the filtered one, and `places` names the sentences of `documents`, in order."""
 
     record: Record
@@ -47,15 +46,12 @@ class ScrModel(WordModel):
     settings: ScrSettings
     network: ScrNetwork
 
-    def build(self, vocabulary: Vocabulary) -> ScrNetwork:
-        return ScrNetwork(vocabulary, self.settings)
-
-    def fit(self, train: list[Record], dev: list[Record], run: Run) -> None:
-        lessons, questions = self.examples(train), self.examples([record.unlabelled() for record in dev])
+    def fit(self, train: list[Record], dev: list[Record], run: TrainingRun) -> None:
+        examples, questions = self.examples(train), self.examples([record.unlabelled() for record in dev])
         right = torch.tensor(list(map(right_choice, train)), device=self.device)
         named = [
             (record, each.record)
-            for record, each in zip(train, lessons, strict=True)
+            for record, each in zip(train, examples, strict=True)
             if _names_answer(record)
         ]
         run.watcher.say(
@@ -65,20 +61,20 @@ class ScrModel(WordModel):
         self.begin(
             (
                 piece
-                for each in lessons
+                for each in examples
                 for text in (*each.documents, each.query, *each.candidates)
                 for piece in text
             ),
             run,
         )
         Loop(self.network, self.settings, run).fit(
-            [range(len(lessons))] * self.settings.epochs,
-            [lesson.length for lesson in lessons],
-            lambda numbers: (self.inputs([lessons[number] for number in numbers]), right[numbers]),
-            lambda: run.score(shared_out(self._choose, questions)),
+            [range(len(examples))] * self.settings.epochs,
+            [example.length for example in examples],
+            lambda numbers: (self.inputs([examples[number] for number in numbers]), right[numbers]),
+            lambda: run.score(map_distributed(self._choose, questions)),
         )
 
-    def examples(self, records: list[Record]) -> list[Example]:
+    def examples(self, records: list[Record]) -> list[ScrExample]:
         if bare := [record.id for record in records if not record.candidates]:
             raise InputError(
                 f"Question {bare[0]}: has no candidates, and scr only chooses among them. "
@@ -87,12 +83,12 @@ class ScrModel(WordModel):
         budget = {"max_passages": self.settings.max_passages, "max_length": self.settings.max_words}
         return list(map(_example, extract_records(records, method="tfidf", unit="word", jobs=1, **budget)))
 
-    def inputs(self, examples: Sequence[Example]) -> Inputs:
+    def inputs(self, examples: Sequence[ScrExample]) -> ScrInputs:
         rows: dict[str, int] = {"": 0}
 
         rarities = [_rarity(each) for each in examples]
 
-        def texts(groups: Sequence[Sequence[Text]]) -> Texts:
+        def texts(groups: Sequence[Sequence[Text]]) -> Pieces:
             spelled, pieces, rare, numbers = [], [], [], count()
             slots: list[list[int]] = [[] for _ in groups]
             for group, rarity, taken in zip(groups, rarities, slots, strict=True):
@@ -102,7 +98,7 @@ class ScrModel(WordModel):
                     spelled.append([rows.setdefault(word, len(rows)) for piece in text for word in piece])
                     pieces.append([number for number, piece in zip(own, text, strict=True) for _ in piece])
                     rare.append([rarity.get(word, 0) for piece in text for word in piece])
-            return Texts(
+            return Pieces(
                 self.padded(spelled, -1),
                 self.padded(pieces, -1),
                 self.padded(rare, 0.0),
@@ -115,22 +111,16 @@ class ScrModel(WordModel):
             texts([each.candidates for each in examples]),
         )
         spellings = torch.tensor(self.numbers(rows), device=self.device)
-        return Inputs(spellings, self.padded(list(map(_ngrams, rows))), documents, queries, candidates)
+        return ScrInputs(spellings, self.padded(list(map(_ngrams, rows))), documents, queries, candidates)
 
     def predict(self, records: list[Record]) -> list[Prediction]:
         return self._choose(self.examples(records))
 
-    @torch.no_grad()
-    def _choose(self, examples: list[Example]) -> list[Prediction]:
-        self.network.eval()
-        size = self.settings.batch_size
-        return [
-            each for at in range(0, len(examples), size) for each in self._of_batch(examples[at : at + size])
-        ]
+    def _choose(self, examples: list[ScrExample]) -> list[Prediction]:
+        return self.inference().results(self._choose_in_batch, examples, lambda example: example.length)
 
-    def _of_batch(self, examples: list[Example]) -> Iterator[Prediction]:
-        with hardware.autocast(self.settings, self.device):
-            logits, hops = self.network.read(self.inputs(examples))
+    def _choose_in_batch(self, examples: list[ScrExample]) -> Iterator[Prediction]:
+        logits, hops = self.network.read(self.inputs(examples))
         for each, choice, path in zip(
             examples, logits[-1].argmax(-1).tolist(), hops.argmax(-1).tolist(), strict=True
         ):
@@ -138,7 +128,7 @@ class ScrModel(WordModel):
             yield Prediction(each.record.id, each.record.candidates[choice], evidence)
 
 
-def _example(record: Record) -> Example:
+def _example(record: Record) -> ScrExample:
     def cut(text: str) -> list[str]:
         # WikiHop writes its relations as `place_of_birth`.
         return [intern(word.lower()) for word in words(text.replace("_", " "), record.chinese)]
@@ -151,12 +141,12 @@ def _example(record: Record) -> Example:
         if sentences:
             documents.append(list(sentences.values()))
             places += [Fact(passage.title, sentence, number) for sentence in sentences]
-    return Example(
+    return ScrExample(
         record, documents, [cut(record.question)], [[cut(each)] for each in record.candidates], places
     )
 
 
-def _rarity(example: Example) -> dict[str, float]:
+def _rarity(example: ScrExample) -> dict[str, float]:
     """A word that no sentence holds links nothing, and so has none."""
     sentences = [set(sentence) for document in example.documents for sentence in document]
     holders = Counter(word for sentence in sentences for word in sentence)

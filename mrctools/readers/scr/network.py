@@ -8,14 +8,14 @@ from torch import Tensor, nn
 from mrctools.readers.neural.attention import Attention, pool_segments, weighted_mean
 from mrctools.readers.neural.layers import BiLSTM, masked
 from mrctools.readers.neural.network import cross_entropy
-from mrctools.readers.scr import ScrSettings
-from mrctools.readers.wordlevel.model import Vocabulary, WordNetwork
+from mrctools.readers.neural.words.network import Vocabulary, WordNetwork
+from mrctools.readers.scr.settings import ScrSettings
 
 # Character n-grams are hashed, so that a word never seen still has a vector of its own.
 NGRAM_BUCKETS = 2**13
 
 
-class Texts(NamedTuple):
+class Pieces(NamedTuple):
     """[text, word]: each word's row in the batch's spellings, and its piece's number; both -1 for padding."""
 
     words: Tensor
@@ -26,13 +26,13 @@ class Texts(NamedTuple):
     slots: Tensor
 
 
-class Inputs(NamedTuple):
+class ScrInputs(NamedTuple):
     # The batch's distinct words: their numbers in the vocabulary, and their n-grams' buckets, padded with 0.
     spellings: Tensor
     ngrams: Tensor
-    documents: Texts
-    queries: Texts
-    candidates: Texts
+    documents: Pieces
+    queries: Pieces
+    candidates: Pieces
 
 
 class NestedMechanism(nn.Module):
@@ -49,7 +49,7 @@ class NestedMechanism(nn.Module):
         pooled: Tensor = (self.score(states).float().softmax(1) * states).sum(1)
         return pooled
 
-    def of_pieces(self, states: Tensor, texts: Texts) -> Tensor:
+    def of_pieces(self, states: Tensor, texts: Pieces) -> Tensor:
         """[B,piece,D]. A padded piece, or one with no words, is 0."""
         real = texts.piece >= 0
         words = states[real]
@@ -57,7 +57,7 @@ class NestedMechanism(nn.Module):
         return nn.functional.embedding(texts.slots + 1, pieces)
 
 
-def silent(inputs: int, outputs: int) -> nn.Linear:
+def zero_linear(inputs: int, outputs: int) -> nn.Linear:
     """A layer that starts at zero. Only the answer teaches the hops, and random layers drown that signal."""
     layer = nn.Linear(inputs, outputs)
     nn.init.zeros_(layer.weight)
@@ -79,7 +79,7 @@ class FeedForward(nn.Module):
     def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.inner = nn.Sequential(
-            nn.Linear(width, 4 * width), nn.GELU(), silent(4 * width, width), nn.Dropout(dropout)
+            nn.Linear(width, 4 * width), nn.GELU(), zero_linear(4 * width, width), nn.Dropout(dropout)
         )
         self.norm = nn.LayerNorm(width)
 
@@ -93,13 +93,13 @@ class PathGenerator(nn.Module):
         super().__init__()
         self.hops = settings.hops
         self.attention, self.norm = Attention(width, settings.heads), nn.LayerNorm(width)
-        self.attention.output = silent(width, width)
+        self.attention.output = zero_linear(width, width)
         self.dropout = nn.Dropout(settings.dropout)
         self.update, self.append = (FeedForward(width, settings.dropout) for _ in range(2))
         self.pool = NestedMechanism(width, settings.nested)
         self.cell = nn.LSTMCell(2 * width, width)
         self.of_sentence, self.of_state, self.of_both = (nn.Linear(width, width) for _ in range(3))
-        self.score = silent(width, 1)
+        self.score = zero_linear(width, 1)
         self.likeness = nn.Parameter(torch.full([width], width**-0.5))
 
     def forward(self, sentences: Tensor, real: Tensor, query: Tensor) -> tuple[list[Tensor], Tensor]:
@@ -126,7 +126,7 @@ class PathEvaluator(nn.Module):
         super().__init__()
         self.fuse = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Dropout(settings.dropout))
         self.pool = NestedMechanism(width, settings.nested)
-        self.score = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), silent(width, 1))
+        self.score = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), zero_linear(width, 1))
         self.likeness = nn.Parameter(torch.full([width], width**-0.5))
 
     def forward(self, path: Tensor, query: Tensor, asked: Tensor, candidates: Tensor) -> Tensor:
@@ -154,11 +154,11 @@ class ScrNetwork(WordNetwork):
         self.pool = NestedMechanism(width, settings.nested)
         self.generator, self.evaluator = PathGenerator(width, settings), PathEvaluator(width, settings)
 
-    def read(self, inputs: Inputs, every_hop: bool = False) -> tuple[Tensor, Tensor]:
+    def read(self, inputs: ScrInputs, every_hop: bool = False) -> tuple[Tensor, Tensor]:
         """The candidates' logits [paths,B,c] after the last hop or after each, and ε [B,hops,n]."""
         spelled = self.highways(torch.cat([self.words(inputs.spellings), self.ngrams(inputs.ngrams)], -1))
 
-        def encode(texts: Texts) -> tuple[Tensor, Tensor]:
+        def encode(texts: Pieces) -> tuple[Tensor, Tensor]:
             words = nn.functional.embedding(texts.words.clamp(min=0), spelled)
             states = self.lstm(words, texts.words >= 0) + texts.rarity[..., None] * self.skip(words)
             return states, self.norm(self.pool.of_pieces(states, texts))
@@ -166,11 +166,11 @@ class ScrNetwork(WordNetwork):
         (_, sentences), (_, candidates) = encode(inputs.documents), encode(inputs.candidates)  # S, C
         words, query = encode(inputs.queries)
         paths, hops = self.generator(sentences, inputs.documents.slots >= 0, query[:, 0])
-        judged = paths if every_hop else paths[-1:]
-        logits = [self.evaluator(path, words, inputs.queries.words >= 0, candidates) for path in judged]
+        scored = paths if every_hop else paths[-1:]
+        logits = [self.evaluator(path, words, inputs.queries.words >= 0, candidates) for path in scored]
         return masked(torch.stack(logits), inputs.candidates.slots >= 0), hops
 
-    def forward(self, batch: tuple[Inputs, Tensor], stage: int, carried: Any) -> tuple[Tensor, Any]:
+    def forward(self, batch: tuple[ScrInputs, Tensor], stage: int, carried: Any) -> tuple[Tensor, Any]:
         inputs, right = batch
         logits, _ = self.read(inputs, self.every_hop)
         return cross_entropy(logits.flatten(0, 1), right.repeat(len(logits))), None

@@ -14,11 +14,11 @@ from mrctools.readers.neural.attention import pool_segments, weighted_mean
 from mrctools.readers.neural.batches import Batch
 from mrctools.readers.neural.encoder import Encoder
 from mrctools.readers.neural.layers import MASKED, masked
-from mrctools.readers.neural.network import ExtractiveNetwork, cross_entropy, mean_over
-from mrctools.readers.self_training import SelfTrainingSettings
+from mrctools.readers.neural.network import EncoderNetwork, cross_entropy, mean_over
+from mrctools.readers.self_training.settings import SelfTrainingSettings
 
 
-class Rows(NamedTuple):
+class RowBatch(NamedTuple):
     batch: Batch
     row: Tensor  # [W]
     sentence: Tensor  # [W,L], numbered through the row; -1 outside the text, or if an earlier window has it
@@ -28,7 +28,7 @@ class Rows(NamedTuple):
     options: list[int]
 
 
-class Score(nn.Module):
+class AttentionScore(nn.Module):
     """f(x,y) = Σ_c D_c · ReLU(Wx)_c · ReLU(Wy)_c."""
 
     def __init__(self, width: int, settings: SelfTrainingSettings, initial: float = 1.0) -> None:
@@ -44,22 +44,22 @@ class Score(nn.Module):
         return scores.float()
 
 
-class SoftEvidenceNetwork(ExtractiveNetwork):
+class SoftEvidenceNetwork(EncoderNetwork):
     settings: SelfTrainingSettings
 
     def __init__(self, encoder: Encoder, settings: SelfTrainingSettings) -> None:
         super().__init__(encoder, settings)
-        # It gives no spans, and its evidence is its attention.
-        del self.span_head, self.evidence_head
         width = encoder.width
         self.question_score, self.key_score = (nn.Linear(width, 1, bias=False) for _ in range(2))
-        self.token_score = Score(width, settings)  # f_tok
+        self.token_score = AttentionScore(width, settings)  # f_tok
         # Beside a prior it starts silent, or its random scores would drown that.
-        self.sentence_score = Score(width, settings, initial=float(not settings.prior_weight))  # f_sent
+        self.sentence_score = AttentionScore(
+            width, settings, initial=float(not settings.prior_weight)
+        )  # f_sent
         # None, yes and no; and last, an option's logit.
         self.type_head = nn.Linear(2 * width, 4)
 
-    def attend(self, rows: Rows) -> tuple[Tensor, Tensor]:
+    def attend(self, rows: RowBatch) -> tuple[Tensor, Tensor]:
         """The answers' logits [question, choice], and z [R,n]."""
         states = self.encoder(rows.batch)  # [W,L,d]
         count, width = rows.real.shape

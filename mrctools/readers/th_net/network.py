@@ -10,17 +10,17 @@ from torch.nn.utils.rnn import pad_sequence
 
 from mrctools.readers.decoding import SPAN, UNANSWERABLE
 from mrctools.readers.neural.attention import Attention, AttentionPool
-from mrctools.readers.neural.batches import Batch
+from mrctools.readers.neural.batches import IGNORE, Batch
 from mrctools.readers.neural.encoder import Encoder
+from mrctools.readers.neural.encoder.windows import Window
 from mrctools.readers.neural.layers import masked, max_pool, pool_sentences
 from mrctools.readers.neural.network import ExtractiveNetwork, Logits, cross_entropy, mean_over
-from mrctools.readers.neural.windows import IGNORE, Window
-from mrctools.readers.th_net import ThNetSettings, choosing
-from mrctools.readers.th_net.choosing import Ends
-from mrctools.readers.th_net.halves import Halves
+from mrctools.readers.th_net.candidates import Ends, propose_spans, training_segments, with_gold
+from mrctools.readers.th_net.early_exit import EarlyExit
+from mrctools.readers.th_net.settings import ThNetSettings
 
 
-class Questions(NamedTuple):
+class SegmentBatch(NamedTuple):
     """Several questions' segments, one question after another."""
 
     batch: Batch
@@ -67,8 +67,8 @@ class HybridVerifier(nn.Module):
         answers = self.pool(states, inside)  # a [S,M,d]
         related = answers + self.among_answers(answers, answers, inside.any(-1))
         entailed = answers + self.against_text(answers, states + self.positions[: states.shape[1]], real)
-        verdict: Tensor = self.score(torch.cat([related, entailed], -1))
-        return verdict[..., 0].float()
+        score: Tensor = self.score(torch.cat([related, entailed], -1))
+        return score[..., 0].float()
 
 
 class ThNet(ExtractiveNetwork):
@@ -77,7 +77,7 @@ class ThNet(ExtractiveNetwork):
     def __init__(self, encoder: Encoder, settings: ThNetSettings) -> None:
         super().__init__(encoder, settings)
         width = encoder.width
-        self.halves = Halves(encoder, settings.selector_layers)
+        self.early_exit = EarlyExit(encoder, settings.selector_layers)
         self.selector_pool = AttentionPool(width)
         self.selector = nn.Sequential(
             nn.Linear(width, width), nn.Tanh(), nn.Dropout(settings.dropout), nn.Linear(width, 2)
@@ -87,12 +87,12 @@ class ThNet(ExtractiveNetwork):
 
     def select(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The states after L′ layers, and the logits [N,2] of holding the answer. p is the second."""
-        early = self.halves.lower(batch)
+        early = self.early_exit.lower(batch)
         return early, self.selector(self.selector_pool(early, batch.real)).float()
 
     def resume(self, early: Tensor, batch: Batch) -> tuple[Tensor, Logits, Tensor]:
         """h [S,L,d]; r^s and r^e, with the kind and the evidence; and the logits of b."""
-        states = self.halves.upper(early, batch.real)
+        states = self.early_exit.upper(early, batch.real)
         context = batch.sentence >= 0
         allowed = context.clone()
         allowed[:, 0] = True
@@ -104,7 +104,7 @@ class ThNet(ExtractiveNetwork):
     def propose(self, windows: Sequence[Window], logits: Logits) -> list[list[Ends]]:
         starts, ends = (each.detach().cpu().double().numpy() for each in (logits.start, logits.end))
         return [
-            choosing.candidates(window, start, end, self.settings.candidates, self.settings.max_answer)
+            propose_spans(window, start, end, self.settings.candidates, self.settings.max_answer)
             for window, start, end in zip(windows, starts, ends, strict=True)
         ]
 
@@ -120,21 +120,21 @@ class ThNet(ExtractiveNetwork):
         kept: list[int] = []
         for rows in torch.split(torch.arange(len(windows)), counts):
             scores, holds = selection[rows, 1].tolist(), positive[rows].tolist()
-            kept += rows[choosing.segments_to_teach(scores, holds, self.settings.train_segments)].tolist()
+            kept += rows[training_segments(scores, holds, self.settings.train_segments)].tolist()
         batch = Batch._make(each if each is None else each[kept] for each in batch)
         windows, clear = [windows[row] for row in kept], ~unclear[kept]
         states, logits, content = self.resume(early[kept], batch)
         loss = loss + reading_loss(logits, content, batch, clear)
 
         slots = [
-            choosing.with_gold(window, spans, self.settings.candidates)
+            with_gold(window, spans, self.settings.candidates)
             for window, spans in zip(windows, self.propose(windows, logits), strict=True)
         ]
         inside = tokens_inside([[slot.span for slot in row] for row in slots], batch.real)
-        verdicts = self.verifier(states, batch.real, inside)
-        labels = [verdicts.new_tensor([(slot.right, slot.f1) for slot in row]) for row in slots]
+        scores = self.verifier(states, batch.real, inside)
+        labels = [scores.new_tensor([(slot.right, slot.f1) for slot in row]) for row in slots]
         right, f1 = pad_sequence(labels, batch_first=True).unbind(-1)
-        loss = loss + verifying_loss(verdicts, inside.any(-1) & clear[:, None], right, f1)
+        loss = loss + verifying_loss(scores, inside.any(-1) & clear[:, None], right, f1)
         return loss + self.scanning_loss(logits.kinds, logits.evidence, batch), None
 
 
@@ -157,8 +157,8 @@ def reading_loss(logits: Logits, content: Tensor, batch: Batch, clear: Tensor) -
     return bound + mean_over(losses, (batch.sentence >= 0) & clear[:, None])
 
 
-def verifying_loss(verdicts: Tensor, real: Tensor, right: Tensor, f1: Tensor) -> Tensor:
+def verifying_loss(scores: Tensor, real: Tensor, right: Tensor, f1: Tensor) -> Tensor:
     """L_AV: −log softmax(v) over the right candidates, plus the squared error of v against F1."""
-    surprise = -masked(verdicts, real).log_softmax(-1)
+    surprise = -masked(scores, real).log_softmax(-1)
     by_segment = (surprise * right).sum(-1) / right.sum(-1)
-    return mean_over(by_segment, real.any(-1)) + mean_over((verdicts - f1) ** 2, real)
+    return mean_over(by_segment, real.any(-1)) + mean_over((scores - f1) ** 2, real)

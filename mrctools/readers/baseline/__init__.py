@@ -1,0 +1,1 @@
+"""The official CAIL2020 baseline."""

@@ -1,0 +1,1 @@
+"""FETSF-MRC, the default reader."""

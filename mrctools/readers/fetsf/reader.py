@@ -1,0 +1,26 @@
+"""The reader `fetsf`. It imports torch only when it is used."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from mrctools.readers.fetsf.settings import FetsfSettings
+from mrctools.readers.neural.reader import NeuralReader
+from mrctools.readers.neural.settings import PRESETS
+
+if TYPE_CHECKING:
+    from mrctools.readers.neural.encoder import Encoder
+    from mrctools.readers.neural.network import Network
+
+
+class FetsfReader(NeuralReader):
+    """FETSF-MRC: scans for evidence, reads it in detail, and feeds the answer back."""
+
+    Settings = FetsfSettings
+    presets: ClassVar[dict[str, dict[str, Any]]] = PRESETS | {
+        "cpu": PRESETS["cpu"] | {"second_step": "light", "lexical_weight": 0.5},
+        "paper": PRESETS["paper"] | {"review": False},
+    }
+
+    def build(self, encoder: "Encoder") -> "Network":
+        from mrctools.readers.fetsf.network import FetsfNetwork
+
+        return FetsfNetwork(encoder, self.settings)

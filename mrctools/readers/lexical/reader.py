@@ -1,0 +1,164 @@
+"""The reader `lexical`: linear models of the evidence, the kind of answer, its start and its end."""
+
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mrctools.errors import InputError
+from mrctools.readers.base import EXTRACTIVE, TrainingRun
+from mrctools.readers.decoding import Array, Decoder, Reading, best_spans, kind_of, tune
+from mrctools.readers.lexical.features import Context, Word, kind_features, word_features
+from mrctools.readers.lexical.settings import LexicalSettings
+from mrctools.readers.selection import evidence_to_learn, select_passages
+from mrctools.schema import Prediction, Record, Span
+
+_HASHES = 2**18
+_KINDS = [f"kind{kind}" for kind in range(4)]
+
+
+class LexicalReader:
+    """Logistic regression on word overlap: seconds to train, nothing to download."""
+
+    Settings = LexicalSettings
+    answer_types = EXTRACTIVE
+    seeded = False
+    adjustable = ("max_passages", "max_answer_words")
+
+    def __init__(self, settings: LexicalSettings) -> None:
+        self.settings = settings
+        # Each classifier's weights, and last its intercept.
+        self.weights: dict[str, Array] = {}
+        self.decoder = Decoder()
+
+    def fit(self, train: list[Record], dev: list[Record], run: TrainingRun) -> None:
+        self.learn(train, run)
+        decoder = Decoder(gives_evidence="evidence" in self.weights)
+        self.decoder, _ = tune(decoder, dev, self.read([record.unlabelled() for record in dev]), run)
+
+    def learn(self, train: list[Record], run: TrainingRun) -> None:
+        contexts = self._contexts(train)
+        with_evidence = [
+            context for context, known in zip(contexts, evidence_to_learn(train), strict=True) if known
+        ]
+        self._fit_evidence(
+            [context for context in with_evidence if context.record.evidence and context.places], run.seed
+        )
+        run.watcher.advance(1, 3)
+        logits = [self._evidence_logits(context) for context in contexts]
+        kinds = np.array([kind_of(record.answer) for record in train if record.answer])
+        features = _hashed([kind_features(*pair) for pair in zip(contexts, logits, strict=True)])
+        for kind, name in enumerate(_KINDS):
+            self._fit(name, features, kinds == kind, run.seed)
+        run.watcher.advance(2, 3)
+        self._fit_spans(contexts, logits, run.seed)
+        run.watcher.advance(3, 3)
+
+    def read(self, records: list[Record]) -> list[Reading]:
+        return [self._read(context) for context in self._contexts(records)]
+
+    def predict(self, records: list[Record]) -> list[Prediction]:
+        return self.decoder.decode_all(records, self.read(records))
+
+    def save(self, folder: Path) -> None:
+        np.savez_compressed(folder / "weights.npz", **self.weights)  # type: ignore[arg-type]
+        self.decoder.save(folder)
+
+    def load(self, folder: Path) -> None:
+        try:
+            with np.load(folder / "weights.npz", allow_pickle=False) as stored:
+                self.weights = {name: stored[name] for name in {*stored, *_KINDS}}
+        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
+            raise InputError(
+                f"{folder}: weights.npz is missing or damaged. Copy the whole model again."
+            ) from None
+        self.decoder = Decoder.load(folder)
+
+    def _contexts(self, records: Sequence[Record]) -> list[Context]:
+        return [Context(record) for record in select_passages(records, self.settings.max_passages)]
+
+    def _fit_evidence(self, contexts: list[Context], seed: int) -> None:
+        cited = []
+        for context in contexts:
+            facts = {(fact.passage, fact.sentence) for fact in context.record.evidence or ()}
+            cited += [place in facts for place in context.places]
+        if contexts:
+            self._fit(
+                "evidence",
+                np.vstack([context.sentence_features() for context in contexts]),
+                np.array(cited),
+                seed,
+            )
+
+    def _fit_spans(self, contexts: list[Context], logits: list[Array], seed: int) -> None:
+        rows: list[list[str]] = []
+        edges = []
+        for context, own in zip(contexts, logits, strict=True):
+            if context.record.answer and len(context.record.answer.spans) == 1:
+                [span] = context.record.answer.spans
+                words = context.words(own, self.settings.sentences)
+                rows += word_features(context, words)
+                edges += [
+                    (_holds(word, span, span.start), _holds(word, span, span.end - 1)) for word in words
+                ]
+        if rows:
+            features = _hashed(rows)
+            for name, column in zip(("start", "end"), np.array(edges).T, strict=True):
+                self._fit(name, features, column, seed)
+
+    def _fit(self, name: str, features: Any, labels: Array, seed: int) -> None:
+        from sklearn.linear_model import LogisticRegression
+
+        if labels.all() or not labels.any():
+            self.weights[name] = np.append(np.zeros(features.shape[1]), 20.0 if labels.any() else -20.0)
+        else:
+            model = LogisticRegression(C=self.settings.c, solver="liblinear", tol=1e-3, random_state=seed)
+            model.fit(features, labels)
+            self.weights[name] = np.append(model.coef_, model.intercept_)
+
+    def _logits(self, name: str, features: Any) -> Array:
+        logits: Array = features @ self.weights[name][:-1] + self.weights[name][-1]
+        return logits
+
+    def _evidence_logits(self, context: Context) -> Array:
+        if "evidence" in self.weights and context.places:
+            return self._logits("evidence", context.sentence_features())
+        return context.overlap()
+
+    def _read(self, context: Context) -> Reading:
+        logits = self._evidence_logits(context)
+        features = _hashed([kind_features(context, logits)])
+        kinds = _sigmoid(np.concatenate([self._logits(name, features) for name in _KINDS]))
+        evidence = dict(zip(context.places, _sigmoid(logits).tolist(), strict=True))
+        return Reading((kinds / kinds.sum()).tolist(), self._spans(context, logits), evidence)
+
+    def _spans(self, context: Context, logits: Array) -> list[tuple[Span, float]]:
+        words = context.words(logits, self.settings.sentences) if "start" in self.weights else []
+        if not words:
+            return []
+        features = _hashed(word_features(context, words))
+        start, end = (
+            each - np.logaddexp.reduce(each) for each in (self._logits(n, features) for n in ("start", "end"))
+        )
+        regions = np.array([word.sentence for word in words])
+        return [
+            (Span(words[first].passage, words[first].start, words[last].end), float(np.exp(score)))
+            for first, last, score in best_spans(start, end, regions, self.settings.max_answer_words)
+        ]
+
+
+def _holds(word: Word, span: Span, position: int) -> bool:
+    return word.passage == span.passage and word.start <= position < word.end
+
+
+def _sigmoid(logits: Array) -> Array:
+    probability: Array = np.exp(-np.logaddexp(0, -logits))
+    return probability
+
+
+def _hashed(rows: list[list[str]]) -> Any:
+    from sklearn.feature_extraction import FeatureHasher
+
+    return FeatureHasher(_HASHES, input_type="string").transform(rows)

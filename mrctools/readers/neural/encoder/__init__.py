@@ -1,0 +1,48 @@
+"""A pretrained encoder as a layer. The modules beside this one load it, and prepare what it reads."""
+
+import inspect
+import math
+from typing import Any
+
+from torch import Tensor, nn
+
+from mrctools.readers.neural.batches import Batch
+from mrctools.readers.neural.encoder.matcher import Matcher
+from mrctools.readers.neural.settings import EncoderSettings
+
+_HEAD_SIZE = 64
+
+
+def inputs_for(pretrained: Any, batch: Batch) -> dict[str, Tensor]:
+    """The tokens, and their types if this model tells the question from the context by them."""
+    takes_types = (
+        "token_type_ids" in inspect.signature(pretrained.forward).parameters
+        and getattr(pretrained.config, "type_vocab_size", 0) > 1
+    )
+    return {"input_ids": batch.ids} | ({"token_type_ids": batch.types} if takes_types else {})
+
+
+class Encoder(nn.Module):
+    """A batch to H [B,L,width]."""
+
+    def __init__(self, pretrained: Any, settings: EncoderSettings) -> None:
+        super().__init__()
+        self.pretrained = pretrained
+        self.width: int = settings.matcher_width or pretrained.config.hidden_size
+        self.heads: int = (
+            self.width // math.gcd(self.width, _HEAD_SIZE)
+            if settings.matcher_width
+            else pretrained.config.num_attention_heads
+        )
+        given = pretrained.requires_grad_(not settings.frozen).config.hidden_size
+        self.dropout = nn.Dropout1d(settings.dropout)
+        self.narrow = nn.Linear(given, self.width) if settings.matcher_width else nn.Identity()
+        self.matcher = Matcher(self.width, settings.dropout) if settings.matcher_width else None
+
+    def forward(self, batch: Batch) -> Tensor:
+        if batch.frozen is not None:
+            states = self.dropout(batch.frozen.mT).mT
+        else:
+            states = self.pretrained(**inputs_for(self.pretrained, batch), attention_mask=batch.real)[0]
+        encoded: Tensor = states if self.matcher is None else self.matcher(self.narrow(states), batch)
+        return encoded

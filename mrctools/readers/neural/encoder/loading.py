@@ -1,0 +1,121 @@
+"""Pretrained models from the hub or a folder. No code that comes with them is run, and no pickle is read."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from mrctools.errors import InputError
+from mrctools.readers.neural.encoder.frozen import PIECE
+from mrctools.readers.neural.settings import EncoderSettings
+
+_ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
+
+
+def load_encoder(source: str, settings: EncoderSettings, *, weights: bool) -> tuple[Any, Any]:
+    """The encoder, whole or only its first layers, and its tokenizer."""
+    if (settings.frozen or settings.layers == 0) and not settings.matcher_width:
+        raise InputError(
+            "With frozen=true or layers=0, only the matcher compares the question with the text. "
+            "Set matcher_width=128."
+        )
+    length = min(settings.max_length, PIECE) if settings.frozen else settings.max_length
+    return load_pretrained(
+        source, transformers.AutoModel, length, weights=weights, adapt=lambda c: _adapt(c, source, settings)
+    )
+
+
+def load_pretrained(
+    source: str,
+    auto_class: Any,
+    length: int,
+    *,
+    weights: bool = True,
+    adapt: Callable[[Any], None] = lambda config: None,
+) -> tuple[Any, Any]:
+    """A model of `auto_class` that reads `length` tokens, and its tokenizer. `adapt` changes its config."""
+    place = os.path.expanduser(source)
+    if source.startswith((".", "/", "~")) and not os.path.isdir(place):
+        raise InputError(f"{source}: there is no such folder. Check the path.")
+    with _loading(place):
+        config = transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(place, trust_remote_code=False)
+        if config.is_encoder_decoder:
+            raise InputError(f"{source}: has a decoder too. Choose an encoder such as BERT or RoBERTa.")
+        adapt(config)
+        # Named outright, because a config may name an attention kernel to fetch and run.
+        fused = getattr(transformers.MODEL_MAPPING[type(config)], "_supports_sdpa", False)
+        options: dict[str, Any] = {
+            "trust_remote_code": False,
+            "attn_implementation": "sdpa" if fused else "eager",
+            "dtype": torch.float32,
+        }
+        if weights:
+            model, found = auto_class.from_pretrained(
+                place, config=config, use_safetensors=True, output_loading_info=True, **options
+            )
+            if missing := sorted(key for key in found["missing_keys"] if "pooler" not in key):
+                raise InputError(
+                    f"{source}: has no weights for {missing[0]}, so it was trained for another task. "
+                    "Choose another model."
+                )
+        else:
+            model = auto_class.from_config(config, **options)
+    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise InputError(f"{source}: has no tokenizer that gives character offsets. Add its tokenizer.json.")
+    # RoBERTa's positions start after its padding index.
+    skipped = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1
+    longest = getattr(config, "max_position_embeddings", length + skipped) - skipped
+    if longest < length:
+        raise InputError(f"{source}: reads at most {longest} tokens. Add --set max_length={longest}.")
+    return model, tokenizer
+
+
+def save_pretrained(model: Any, tokenizer: Any, folder: Path) -> None:
+    """All but the weights, which are saved with the rest of the network."""
+    model.config.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def _adapt(config: Any, source: str, settings: EncoderSettings) -> None:
+    if settings.layers is not None:
+        if settings.layers > config.num_hidden_layers:
+            raise InputError(
+                f"{source}: has only {config.num_hidden_layers} layers. Lower the setting layers."
+            )
+        config.num_hidden_layers = settings.layers
+        if getattr(config, "layer_types", None):
+            config.layer_types = config.layer_types[: settings.layers]
+    for name in _ATTENTION_DROPOUTS:
+        if hasattr(config, name) and not settings.attention_dropout:
+            setattr(config, name, 0.0)
+
+
+@contextmanager
+def _loading(source: str) -> Iterator[None]:
+    """Silences the report of the layers that we leave out, and tells a failure in one line."""
+    logging: Any = transformers.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    if Path(source).is_dir() or not sys.stderr.isatty():
+        logging.disable_progress_bar()
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        # The hub, the tokenizers and safetensors each have errors of their own.
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"{source}: cannot load the model ({cause}). "
+            "It must be a Hugging Face name or a folder, with a tokenizer and safetensors weights."
+        ) from None
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
