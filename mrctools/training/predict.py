@@ -6,7 +6,7 @@ from pathlib import Path
 from mrctools import files
 from mrctools.errors import InputError
 from mrctools.formats.corpus import Corpus, Data
-from mrctools.formats.submissions import prediction_format, write_predictions
+from mrctools.formats.submissions import check_destination, prediction_format, write_predictions
 from mrctools.progress import Progress
 from mrctools.readers.base import PredictionRun
 from mrctools.readers.settings import Changes, whole_number
@@ -45,6 +45,7 @@ def predict(
         records = sample_by_group(records, whole_number(sample, "sample"), whole_number(seed, "seed"))
     inputs = [*corpus.paths, *(part for folder in targets if folder for part in folder.rglob("*"))]
     for file in filter(None, targets.values()):
+        check_destination(file, to)
         files.refuse_overwrite(file, inputs)
     outputs = []
     for folder, path in targets.items():

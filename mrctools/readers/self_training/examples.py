@@ -19,7 +19,7 @@ class DocumentRow(NamedTuple):
     prior: Array
 
 
-class Document(NamedTuple):
+class QuestionRows(NamedTuple):
     """A question with its context: one row, or one for each option."""
 
     record: Record

@@ -20,7 +20,7 @@ from mrctools.readers.neural.distributed import map_distributed
 from mrctools.readers.neural.encoder.model import EncoderModel
 from mrctools.readers.neural.loop import Loop
 from mrctools.readers.selection import evidence_to_learn, right_choice, select_passages
-from mrctools.readers.self_training.examples import Document, rows_of
+from mrctools.readers.self_training.examples import QuestionRows, rows_of
 from mrctools.readers.self_training.network import RowBatch, SoftEvidenceNetwork
 from mrctools.readers.self_training.pseudo_labels import Attended, Pool, pseudo_label, select
 from mrctools.readers.self_training.settings import SelfTrainingSettings
@@ -60,7 +60,12 @@ class SelfTrainingModel(EncoderModel):
             self._fit_rounds(examples, rights, _known(train, examples), dev_documents, run)
 
     def _fit_rounds(
-        self, examples: list[Document], rights: list[int], known: Pool, dev: list[Document], run: TrainingRun
+        self,
+        examples: list[QuestionRows],
+        rights: list[int],
+        known: Pool,
+        dev: list[QuestionRows],
+        run: TrainingRun,
     ) -> None:
         accelerator = distributed.accelerator()
         saved = run.scratch / "rounds.json"
@@ -98,13 +103,13 @@ class SelfTrainingModel(EncoderModel):
         accelerator.wait_for_everyone()
         run.watcher.say(f"Keeping round {rounds.best}.")
 
-    def documents(self, records: list[Record]) -> list[Document]:
+    def documents(self, records: list[Record]) -> list[QuestionRows]:
         return [
-            Document(record, rows_of(record, self.windower, self.settings.prior_weight > 0))
+            QuestionRows(record, rows_of(record, self.windower, self.settings.prior_weight > 0))
             for record in select_passages(records, self.settings.max_passages)
         ]
 
-    def rows(self, documents: Sequence[Document]) -> RowBatch:
+    def rows(self, documents: Sequence[QuestionRows]) -> RowBatch:
         def padded(parts: list[Tensor], fill: float) -> Tensor:
             return pad_sequence(parts, batch_first=True, padding_value=fill).to(self.device)
 
@@ -121,7 +126,7 @@ class SelfTrainingModel(EncoderModel):
         )
 
     def _batch(
-        self, examples: list[Document], rights: list[int], pool: Pool, numbers: list[int]
+        self, examples: list[QuestionRows], rights: list[int], pool: Pool, numbers: list[int]
     ) -> tuple[RowBatch, Tensor, Tensor]:
         rows = self.rows([examples[number] for number in numbers])
         evidence = torch.zeros_like(rows.real)
@@ -130,11 +135,11 @@ class SelfTrainingModel(EncoderModel):
             line[pool.get(key, [])] = True
         return rows, torch.tensor([rights[number] for number in numbers], device=evidence.device), evidence
 
-    def attend(self, documents: list[Document]) -> list[Attended]:
+    def attend(self, documents: list[QuestionRows]) -> list[Attended]:
         self.prepare([row.windows[0] for document in documents for row in document.rows])
         return self.inference().results(self._attend_batch, documents, lambda document: document.length)
 
-    def _attend_batch(self, documents: list[Document]) -> Iterator[Attended]:
+    def _attend_batch(self, documents: list[QuestionRows]) -> Iterator[Attended]:
         answers, scores = self.network.attend(self.rows(documents))
         lines = iter(scores.cpu().double().numpy())
         for document, probabilities in zip(
@@ -143,7 +148,7 @@ class SelfTrainingModel(EncoderModel):
             own = [next(lines)[: len(row.places)] for row in document.rows]
             yield Attended(probabilities, own, bool(document.record.candidates))
 
-    def evidence(self, document: Document, output: Attended, row: int = 0) -> tuple[list[Fact], float]:
+    def evidence(self, document: QuestionRows, output: Attended, row: int = 0) -> tuple[list[Fact], float]:
         sentences, confidence = pseudo_label(output.scores[row], self.settings.max_evidence)
         places = sorted(document.rows[row].places[number] for number in sentences)
         return [Fact(document.record.passages[p].title, sentence, p) for p, sentence in places], confidence
@@ -151,7 +156,7 @@ class SelfTrainingModel(EncoderModel):
     def predict(self, records: list[Record]) -> list[Prediction]:
         return self._answer(self.documents(records))
 
-    def _answer(self, documents: list[Document]) -> list[Prediction]:
+    def _answer(self, documents: list[QuestionRows]) -> list[Prediction]:
         predictions = []
         for document, output in zip(documents, self.attend(documents), strict=True):
             record, choice = document.record, int(output.answers.argmax())
@@ -167,7 +172,7 @@ def _right(record: Record) -> int:
     return right_choice(record) if record.candidates else {"yes": YES, "no": NO}.get(record.answer.type, 0)
 
 
-def _known(train: list[Record], examples: list[Document]) -> Pool:
+def _known(train: list[Record], examples: list[QuestionRows]) -> Pool:
     """Evidence that came with the data is in the labelled pool from round 0."""
     pool: Pool = {}
     for number, (record, trusted) in enumerate(zip(train, evidence_to_learn(train), strict=True)):
