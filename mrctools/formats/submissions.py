@@ -35,6 +35,11 @@ def _own_id(record: Record) -> str | int:
     return base.source_id(record, base.unpack(record, record.dataset))
 
 
+def _own_line(prediction: Prediction) -> dict[str, Any]:
+    fields = msgspec.structs.asdict(prediction)
+    return {name: value for name, value in fields.items() if name != "confidence" or value is not None}
+
+
 def _write_mapping(pairs: Pairs, format: Format, target: Target) -> None:
     target.file.write(msgspec.json.encode({p.id: _spelled(p, format) for p, _ in pairs}) + b"\n")
 
@@ -130,7 +135,7 @@ def write_predictions(
         elif format.layout:
             LAYOUTS[format.layout](answered, format, target)
         else:
-            target.write_items((prediction for prediction, _ in pairs), lines=True)
+            target.write_items((_own_line(prediction) for prediction, _ in pairs), lines=True)
             return []
     warnings = []
     if failed := len(pairs) - len(answered):

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from mrctools.errors import InputError, counted
 from mrctools.schema import Record
 
+_LANGUAGES = {"zh": "Chinese", "ja": "Japanese", "en": "English"}
+
 
 def languages_of(records: Sequence[Record]) -> Counter[str]:
-    return Counter("Chinese" if record.chinese else "English" for record in records)
+    return Counter(_LANGUAGES.get(record.language, record.language) for record in records)
 
 
 def check_answerable(reader: str, reader_class: object, records: Sequence[Record], name: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from xxhash import xxh3_64_intdigest
 
 from mrctools.errors import InputError
+from mrctools.prepare.split.grouping import groups_of
 from mrctools.schema import Record
 
 
@@ -16,9 +17,9 @@ def sample_by_group(records: Sequence[Record], count: int, seed: int) -> list[Re
     if count < 1:
         raise InputError(f"--sample is {count}. Give 1 or more.")
 
-    def lot(name: str) -> int:
+    def lot(name: object) -> int:
         return xxh3_64_intdigest(f"{seed} {name}".encode())
 
-    groups = [record.group for record in records]
+    [groups] = groups_of(records)
     order = sorted(range(len(records)), key=lambda n: (lot(groups[n]), lot(records[n].id)))
     return [records[number] for number in sorted(order[:count])]

@@ -32,6 +32,8 @@ def holds(new, old):
 )
 def test_records_open_with_every_field(name):
     stored = lines((STORED / name).with_suffix(".jsonl"))
+    # The Parquet file has the first 30 of the same records.
+    stored = stored[:30] if name.endswith(".parquet") else stored
     assert holds(msgspec.to_builtins(mrctools.load(STORED / name)), stored)
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import mrctools
+from mrctools.prepare.split.grouping import groups_of
 from mrctools.readers.synthetic import loans
 from mrctools.training.sampling import sample_by_group
 
@@ -59,7 +60,8 @@ def test_a_sample_is_whole_groups_whatever_the_order_and_grows_by_adding(groups,
     records = [replace(RECORDS[group], id=str(number)) for number, group in enumerate(groups)]
     sample = sample_by_group(records, count, seed)
     assert len(sample) == min(count, len(records))
-    whole, drawn = (Counter(record.group for record in each) for each in (records, sample))
+    [names] = groups_of(records)
+    whole, drawn = Counter(names), Counter(names[int(record.id)] for record in sample)
     assert sum(drawn[group] < whole[group] for group in drawn) <= 1
     assert sample_by_group(records[::-1], count, seed) == sample[::-1]
     assert {each.id for each in sample} <= {each.id for each in sample_by_group(records, count + 3, seed)}

@@ -227,7 +227,7 @@ def test_data_that_cannot_be_answered_is_refused_and_a_part_of_it_is_told(cli):
         assert message in mrctools.predict("model", [wrong[0], *records[1:]]).warnings[0]
     with pytest.raises(InputError, match="Choose another reader"):
         mrctools.train(choices, "dev.jsonl", "other", reader="lexical")
-    assert "in English" in mrctools.predict("model", [replace(records[0], rules="hotpotqa")]).warnings[0]
+    assert "in English" in mrctools.predict("model", [replace(records[0], language="en")]).warnings[0]
 
 
 def test_an_encoder_of_another_language_is_refused(quick):
