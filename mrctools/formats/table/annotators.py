@@ -44,9 +44,12 @@ def by_question(rows: Iterable[Row]) -> list[list[Row]]:
 
 
 def labels_of(rows: Sequence[Row]) -> list[tuple[Row, Label]]:
-    """What counts of all that was written for a question. A settled answer replaces the others."""
+    """What counts of all that was written for a question. The last settled answer replaces the others."""
     if settled := [(row, row.settled) for row in rows if row.settled]:
-        return settled
+        # Whoever gave the same answer gave its offset and its evidence too.
+        row, last = settled[-1]
+        same = ((r, label) for r in rows for label in r.labels if _meaning(label) == _meaning(last))
+        return [next(same, (row, last))]
     counted = []
     for row in rows:
         filled = [label for label in row.labels if not label.blank]
@@ -54,6 +57,10 @@ def labels_of(rows: Sequence[Row]) -> list[tuple[Row, Label]]:
             row.source.note("skipped-answer", row.id or str(row.position))
         counted += [(row, label) for label in filled or row.labels[:1]]
     return counted
+
+
+def _meaning(label: Label) -> list[str]:
+    return [each.text if each.type == "span" else each.type for each in label.references if each.text]
 
 
 def name_of(row: Row, label: Label, several_files: bool) -> str:

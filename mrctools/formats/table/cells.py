@@ -1,6 +1,7 @@
 """What the text in a cell means."""
 
 import re
+import unicodedata
 from typing import Any
 
 import msgspec
@@ -56,7 +57,7 @@ def is_reserved(text: str) -> bool:
 
 
 def _word(text: str) -> str:
-    return text.lower().rstrip("。.") or text
+    return unicodedata.normalize("NFKC", text).lower().rstrip("。.") or text
 
 
 def unprinted(value: object, context: str) -> Any:

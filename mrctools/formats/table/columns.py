@@ -30,6 +30,8 @@ _DATA_HEADERS = {
     "settled": ("settled_answer", "审定答案"),
 }
 _ROLES = {name: role for known in (_HEADERS, _DATA_HEADERS) for role in known for name in known[role]}
+# In a sheet of disagreements, the columns that show each person's answer to whoever settles them.
+ANSWER_OF = "answer_of_"
 _LABELS = ("answer", "answer_start", "evidence")
 _NUMERALS = "一二三四五六七八九"
 _NUMBERED = re.compile(rf"(.+?)_?\(?(\d{{1,3}}|[{_NUMERALS}])\)?")
@@ -105,7 +107,9 @@ def understand(names: Collection[str], where: str) -> Columns:
         *(name for own in labels for name in (own.answer, own.answer_start, own.evidence)),
     }
     slices = [name for name in names if name not in used]
-    if not labels and "settled" not in roles:
+    if "settled" in roles:
+        slices = [name for name in slices if not name.startswith(ANSWER_OF)]
+    elif not labels:
         _refuse_unread_answers(slices, where)
     return Columns(roles, labels, slices)
 

@@ -49,7 +49,7 @@ def read(source: Source, deep: bool, by_line: bool) -> Iterator[Record]:
             ],
             slices=[Slice(name, value) for name, value in slices.items()],
         )
-        if len({(row.source, row.worksheet) for row in rows}) > 1 and not all(r.annotator for r in rows):
+        if len({(row.source, row.worksheet) for row, _ in labels if not row.annotator}) > 1:
             source.note("several-annotators", first.id or str(position))
         if labels:
             _label(record, record.id or str(position), labels, deep)
@@ -74,15 +74,16 @@ def _conclude(source: Source) -> None:
 def _identify(questions: Sequence[list[Row]]) -> None:
     """Leaves each question's id in its first row."""
     for rows in questions:
-        rows[0].id = next((row.id for row in rows if row.id), "")
+        rows[0].id = rows[0].id or next((row.id for row in rows if row.id and row.labels), "")
     firsts = [rows[0] for rows in questions]
     if not any(row.id for row in firsts):
         return
     # Worksheets that each count from 1 are pooled as files are. Annotators must agree on what an id names.
-    worksheets_with = Counter(id for id, _ in {(row.id, row.worksheet) for row in firsts if row.id})
-    if max(worksheets_with.values()) > 1 and all(len(rows) == 1 for rows in questions):
+    worksheets_with = Counter(id for id, _ in {(row.id, row.worksheet) for row in firsts if row.id and row.worksheet})
+    apart = all(r.worksheet == rows[0].worksheet for rows in questions for r in rows if r.source is rows[0].source)
+    if apart and max(worksheets_with.values(), default=0) > 1:
         for row in firsts:
-            row.id = row.id and f"{row.worksheet}/{row.id}"
+            row.id = f"{row.worksheet}/{row.id}" if row.id and row.worksheet else row.id
             row.source.note("worksheet-id", row.id)
     seen: dict[str, Row] = {}
     for row in firsts:
