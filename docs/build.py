@@ -56,13 +56,13 @@ def draw_pictures() -> None:
     frame = '<pre style="float:left;padding:1em;color:{foreground};background:{background}">{code}</pre>'
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1180, "height": 520})
+        page = browser.new_page(viewport={"width": 1000, "height": 600})
         page.set_content(console.export_html(theme=MONOKAI, code_format=frame, inline_styles=True))
         page.locator("pre").screenshot(path=DOCS / "images/score.png")
         report = Path(folder, "report.html")
         subprocess.run([sys.executable, "-m", "mrctools", "score", *files, "--html", report], check=True)
-        page.goto(report.as_uri())
-        page.click("#kinds button:text('credit')")
+        page.goto(f"{report.as_uri()}#error=any")
+        page.evaluate("document.activeElement.blur()")
         page.screenshot(path=DOCS / "images/report.png")
 
 

@@ -19,6 +19,7 @@ from mrctools.cli import options
 @click.option(
     "--show", type=click.IntRange(0), default=5, show_default=True, help="Fixed and broken questions to list."
 )
+@options.html
 @options.per_question
 @options.cleaning
 @options.reading
@@ -28,6 +29,8 @@ def command(
     b: tuple[str, ...],
     gold: str,
     show: int,
+    html: str | None,
+    no_passages: bool,
     per_question: str | None,
     as_json: bool,
     style: str,
@@ -48,7 +51,11 @@ def command(
 
     result = compare(a, b, gold, **settings)
     options.write_all(
-        {per_question: lambda: rows_bytes(result.per_question(), per_question or "")}, [*a, *b, gold]
+        {
+            html: lambda: options.page(result, no_passages),
+            per_question: lambda: rows_bytes(result.per_question(), per_question or ""),
+        },
+        [*a, *b, gold],
     )
     shown = 0 if style == "latex" else show
     options.report(result, lambda: comparison_tables(result, shown, one_table=style == "csv"), as_json, style)

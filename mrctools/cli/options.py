@@ -64,6 +64,22 @@ per_question = click.option(
 )
 
 
+def html(command: Command) -> Command:
+    """Adds `html` and `no_passages`, for `page`."""
+    command = click.option("--no-passages", is_flag=True, help="Leave the passages out of the report.")(
+        command
+    )
+    return click.option("--html", type=PATH, metavar="FILE", help="Write a report to browse the answers in.")(
+        command
+    )
+
+
+def page(result: Any, no_passages: bool = False) -> bytes:
+    from mrctools.views.report import report_html
+
+    return report_html(result, passages=not no_passages).encode()
+
+
 def cleaning(command: Command) -> Command:
     """Adds `clean`, `id_field` and `answer_field`, for a language model's output."""
     for field in ("answer", "id"):

@@ -14,7 +14,13 @@ from mrctools.cli import options
     "--by", metavar="SLICE", multiple=True, help="Rows for this slice.  [default: those with few values]"
 )
 @click.option("--human", is_flag=True, help="Score the gold's references against each other. Takes no PRED.")
-@click.option("--html", type=options.PATH, metavar="FILE", help="Write a report to browse the errors in.")
+@click.option(
+    "--disagreements",
+    type=options.PATH,
+    metavar="FILE",
+    help="With --human, write a sheet to settle: .xlsx or .csv.",
+)
+@options.html
 @options.per_question
 @options.cleaning
 @options.reading
@@ -23,7 +29,9 @@ def command(
     files: tuple[str, ...],
     by: tuple[str, ...],
     human: bool,
+    disagreements: str | None,
     html: str | None,
+    no_passages: bool,
     per_question: str | None,
     as_json: bool,
     style: str,
@@ -38,32 +46,38 @@ def command(
       mrctools score pred.json gold.json
       mrctools score seed1.json seed2.json seed3.json gold.json --format latex
       mrctools score llm.jsonl gold.json --clean --html report.html
+      mrctools score --human wang.xlsx li.xlsx --disagreements settle.xlsx
     """
-    from mrctools.scoring.score import score
+    from mrctools.scoring.score import Score, score
     from mrctools.views.scores import score_tables
 
     *predictions, gold = files
-    if human == bool(predictions):
+    if not human and not predictions:
         raise click.UsageError("Give PRED and then GOLD; or with --human, GOLD alone.")
+    if disagreements and not human:
+        raise click.UsageError("--disagreements needs --human.")
+    result: Score
     if human:
         from mrctools.scoring import agreement
 
-        result = agreement.human(
-            gold, **{name: settings[name] for name in ("rules", "confidence", "format", "encoding")}
+        result = agreed = agreement.human(
+            files, **{name: settings[name] for name in ("rules", "confidence", "format", "encoding")}
         )
     else:
         result = score(predictions, gold, **settings)
     tables = [] if as_json else score_tables(result, by, one_table=style == "csv")
-
-    def page() -> bytes:
-        from mrctools.views.report import report_html
-
-        return report_html(result).encode()
 
     def rows() -> bytes:
         from mrctools.views.rows import rows_bytes
 
         return rows_bytes(result.per_question(), per_question or "")
 
-    options.write_all({html: page, per_question: rows}, files)
+    options.write_all(
+        {
+            html: lambda: options.page(result, no_passages),
+            per_question: rows,
+            disagreements: lambda: agreed.disagreement_sheet(disagreements or ""),
+        },
+        files,
+    )
     options.report(result, lambda: tables, as_json, style)

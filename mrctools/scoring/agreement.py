@@ -1,11 +1,92 @@
 """How well the annotators agree."""
 
+import io
+import os
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Literal
+
+from msgspec import Struct
+
 from mrctools.errors import InputError
+from mrctools.files import Path
+from mrctools.formats.base import Target
 from mrctools.formats.corpus import Data
+from mrctools.formats.output import suffix_of
+from mrctools.formats.table.annotators import annotators_of
+from mrctools.formats.table.columns import ANSWER_OF
+from mrctools.formats.table.writing import answer_cell, question_cells, write_rows
+from mrctools.schema import Answer, Record
 from mrctools.scoring.gold import Gold, as_gold
 from mrctools.scoring.intervals import level_of
 from mrctools.scoring.per_question import ScoredRun
 from mrctools.scoring.score import Score
+
+# Columns of a system's per-question file that mean nothing where there is no prediction.
+_OF_A_PREDICTION = ("predicted_type", "prediction", "errors")
+
+
+class AnnotatedQuestion(Struct):
+    """`answers` is by annotator. `agreement` says what differs; texts that the rules take as one do not."""
+
+    record: Record
+    answers: dict[str, Answer]
+    agreement: Literal["agreed", "texts", "types"]
+
+
+class Agreement(Score):
+    """A score of the references against each other."""
+
+    @cached_property
+    def annotated(self) -> list[AnnotatedQuestion]:
+        by_rules = {rules.name: rules for rules in self.gold.rule_sets}
+        questions = {question.id: question for question in self.gold.questions}
+        annotated = []
+        for record in self.gold.corpus.records():
+            if question := questions.get(record.id):
+                answers = dict(zip(annotators_of(record), record.answers or (), strict=True))
+                texts = set(map(by_rules[question.rules].normalise, question.references or ()))
+                types = {answer.type for answer in answers.values()}
+                annotated.append(
+                    AnnotatedQuestion(
+                        record,
+                        answers,
+                        "agreed" if len(texts) == 1 else "types" if len(types) > 1 else "texts",
+                    )
+                )
+        return annotated
+
+    def per_question(self) -> Iterator[dict[str, Any]]:
+        """A row for each question, with each person's answer."""
+        for row, question in zip(super().per_question(), self.annotated, strict=True):
+            answers = {ANSWER_OF + name: answer.text for name, answer in question.answers.items()}
+            kept = {name: value for name, value in row.items() if name not in _OF_A_PREDICTION}
+            yield kept | {"agreed": question.agreement == "agreed"} | answers
+
+    def disagreements(self) -> list[dict[str, str]]:
+        """Rows to settle by hand. Read with the annotators' tables, a settled answer replaces theirs."""
+        open_ = [question for question in self.annotated if question.agreement != "agreed"]
+        names = dict.fromkeys(name for question in open_ for name in question.answers)
+        rows = []
+        for question in open_:
+            cells, answers = question_cells(question.record), question.answers
+            context = cells.pop("context")
+            cells |= {
+                ANSWER_OF + name: answer_cell(answers[name]) if name in answers else "" for name in names
+            }
+            rows.append(cells | {"settled_answer": "", "context": context})
+        return rows
+
+    def disagreement_sheet(self, path: Path) -> bytes:
+        if suffix_of(path) not in (".csv", ".xlsx"):
+            raise InputError(
+                f"{os.fspath(path)}: the disagreements are a sheet. Name the file .xlsx or .csv."
+            )
+        content = io.BytesIO()
+        target = Target(content, os.fspath(path), suffix_of(path), Counter())
+        write_rows(self.disagreements(), target, header=("id", "question"))
+        return content.getvalue()
 
 
 def human(
@@ -15,13 +96,13 @@ def human(
     confidence: float = 95,
     format: str | None = None,
     encoding: str | None = None,
-) -> Score:
+) -> Agreement:
     """The annotators' agreement: each reference scored against the others."""
     whole = as_gold(gold, rules, format, encoding)
     several = whole.only({question.id for question in whole.questions if len(question.references or ()) > 1})
     if not several.questions:
         raise InputError(f"{whole.name}: has one reference a question, so there is no agreement to measure.")
-    result = Score([_score_annotators(several)], several, level_of(confidence), ["human"])
+    result = Agreement([_score_annotators(several)], several, level_of(confidence), ["human"])
     if len(several.ids) < len(whole.ids):
         result.warnings.append(
             f"Only the questions with several references count: {len(several.ids):,} of {len(whole.ids):,}."

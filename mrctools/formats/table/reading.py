@@ -27,8 +27,7 @@ def read(source: Source, deep: bool, by_line: bool) -> Iterator[Record]:
         each.details.clear()
     questions = by_question(row for each in sources for row in rows_of(each))
     _identify(questions)
-    sample = [rows[0] for rows in base.sample_of(questions)]
-    languages = (language_of_question([row.context], (), row.question) for row in sample)
+    languages = map(_language, base.sample_of(questions))
     chinese = base.file_language(source, languages) != ENGLISH
     merged = any(len(rows) > 1 for rows in questions)
     for position, rows in enumerate(questions):
@@ -63,6 +62,12 @@ def read(source: Source, deep: bool, by_line: bool) -> Iterator[Record]:
         _conclude(each)
 
 
+def _language(rows: Sequence[Row]) -> str:
+    references = (each for row in rows for label in row.labels for each in label.references)
+    texts = [reference.text for reference in references if reference.type == "span"]
+    return language_of_question([rows[0].context], texts, rows[0].question)
+
+
 def _conclude(source: Source) -> None:
     if bad := source.details.get("bad-cell"):
         if not source.lenient:
@@ -79,8 +84,12 @@ def _identify(questions: Sequence[list[Row]]) -> None:
     if not any(row.id for row in firsts):
         return
     # Worksheets that each count from 1 are pooled as files are. Annotators must agree on what an id names.
-    worksheets_with = Counter(id for id, _ in {(row.id, row.worksheet) for row in firsts if row.id and row.worksheet})
-    apart = all(r.worksheet == rows[0].worksheet for rows in questions for r in rows if r.source is rows[0].source)
+    worksheets_with = Counter(
+        id for id, _ in {(row.id, row.worksheet) for row in firsts if row.id and row.worksheet}
+    )
+    apart = all(
+        r.worksheet == rows[0].worksheet for rows in questions for r in rows if r.source is rows[0].source
+    )
     if apart and max(worksheets_with.values(), default=0) > 1:
         for row in firsts:
             row.id = f"{row.worksheet}/{row.id}" if row.id and row.worksheet else row.id

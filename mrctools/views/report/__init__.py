@@ -1,18 +1,31 @@
-"""The error report: one page that holds its own data, style and script."""
+"""The report: one page that holds its own data, style and script."""
 
 from importlib.resources import files
 
 import msgspec
 
+from mrctools.scoring.agreement import Agreement
+from mrctools.scoring.compare import Comparison
 from mrctools.scoring.score import Score
-from mrctools.views.report.content import content_of
+from mrctools.views.report.agreement_page import agreement_page
+from mrctools.views.report.comparison_page import comparison_page
+from mrctools.views.report.score_page import score_page
+
+_SCRIPTS = ("state.js", "tables.js", "passages.js", "questions.js", "start.js")
 
 
-def report_html(score: Score) -> str:
-    """The page that `score --html` writes."""
-    folder = files(__name__)
-    page = folder.joinpath("page.html").read_text("utf-8")
-    for name in ("page.css", "page.js"):
-        page = page.replace(f"/*{name}*/", folder.joinpath(name).read_text("utf-8"))
+def report_html(result: Score | Comparison, *, passages: bool = True) -> str:
+    """The page that `--html` writes. Without `passages`, it holds questions and short answers only."""
+    if isinstance(result, Comparison):
+        page = comparison_page(result, passages)
+    elif isinstance(result, Agreement):
+        page = agreement_page(result, passages)
+    else:
+        page = score_page(result, passages)
+
+    def read(*names: str) -> str:
+        return "\n".join(files(__name__).joinpath(name).read_text("utf-8") for name in names)
+
+    html = read("page.html").replace("/*style*/", read("page.css")).replace("/*script*/", read(*_SCRIPTS))
     # Without a `<` no text can close the element that holds it. The script writes text only as text nodes.
-    return page.replace("/*data*/", msgspec.json.encode(content_of(score)).decode().replace("<", "\\u003c"))
+    return html.replace("/*data*/", msgspec.json.encode(page).decode().replace("<", "\\u003c"))
