@@ -26,7 +26,7 @@ class CellError(Exception):
     """What is wrong with one cell, and the remedy. The catcher knows where the cell is."""
 
 
-class Reference(Struct):
+class TypedAnswer(Struct):
     """An answer as typed. `start` is -1 where no offset is given."""
 
     type: AnswerType
@@ -80,7 +80,7 @@ def unprinted(value: object, context: str) -> Any:
     raise CellError(f'{quoted(value)} is a list in a form that cannot be read. Write it as ["one", "two"].')
 
 
-def references_in(answer: object, offset: object, context: str) -> list[Reference]:
+def references_in(answer: object, offset: object, context: str) -> list[TypedAnswer]:
     """The references of an answer cell and its offset cell: one text, a list of them, or SQuAD's shapes."""
     answer = unprinted(answer, context)
     if isinstance(offset, str) and offset.startswith("[") and offset.endswith("]"):
@@ -104,10 +104,10 @@ def references_in(answer: object, offset: object, context: str) -> list[Referenc
         if isinstance(item, dict) and "text" in item
         else _reference(item, start, context)
         for item, start in zip(answer, offsets, strict=True)
-    ] or [Reference("unanswerable", "")]
+    ] or [TypedAnswer("unanswerable", "")]
 
 
-def _reference(answer: object, offset: object, context: str) -> Reference:
+def _reference(answer: object, offset: object, context: str) -> TypedAnswer:
     if isinstance(answer, list | dict):
         raise CellError(
             f"{quoted(text_of(answer))} is not an answer's text. Give a text, or a list of texts."
@@ -118,5 +118,5 @@ def _reference(answer: object, offset: object, context: str) -> Reference:
     typed, start = text_of(answer), int(given[1] or -1)
     text = typed.strip()
     if text and start >= 0 and context.startswith(typed, start):
-        return Reference("span", text, start + typed.index(text))
-    return Reference(SPECIAL_ANSWERS.get(_word(text), "span"), text, start)
+        return TypedAnswer("span", text, start + typed.index(text))
+    return TypedAnswer(SPECIAL_ANSWERS.get(_word(text), "span"), text, start)

@@ -46,7 +46,7 @@ class LabelColumns(Struct, frozen=True):
     evidence: str | None
 
 
-class Columns(Struct):
+class TableColumns(Struct):
     """`roles` gives the column of each role but the labels. Any column with no role is a slice."""
 
     roles: dict[str, str]
@@ -86,7 +86,7 @@ def role_of(name: str) -> tuple[str, int] | None:
     return None
 
 
-def understand(names: Collection[str], where: str) -> Columns:
+def understand(names: Collection[str], where: str) -> TableColumns:
     """The role of every column, or an error where the names leave one open."""
     candidates: dict[tuple[str, int], list[str]] = defaultdict(list)
     for name in names:
@@ -111,7 +111,7 @@ def understand(names: Collection[str], where: str) -> Columns:
         slices = [name for name in slices if not name.startswith(ANSWER_OF)]
     elif not labels:
         _refuse_unread_answers(slices, where)
-    return Columns(roles, labels, slices)
+    return TableColumns(roles, labels, slices)
 
 
 def _one_of(rivals: list[str], role: str, where: str) -> str:

@@ -10,7 +10,7 @@ from mrctools.errors import counted
 from mrctools.formats import base
 from mrctools.formats.source import Source
 from mrctools.formats.table.annotators import by_question, labels_of, name_of
-from mrctools.formats.table.cells import SPELLING, CellError, Reference, quoted, text_of, unprinted
+from mrctools.formats.table.cells import SPELLING, CellError, TypedAnswer, quoted, text_of, unprinted
 from mrctools.formats.table.columns import role_of
 from mrctools.formats.table.numbering import passage_by_line
 from mrctools.formats.table.rows import Label, Row, rows_of
@@ -151,7 +151,7 @@ def _label(record: Record, id: str, labels: Sequence[tuple[Row, Label]], deep: b
         derive_evidence(record, OFFSET)
 
 
-def _answer(record: Record, id: str, row: Row, reference: Reference) -> Answer:
+def _answer(record: Record, id: str, row: Row, reference: TypedAnswer) -> Answer:
     if not reference.text:
         row.source.note("blank-answer", id)
     spelling = SPELLING if record.rules == "cail2020" else SPELLING | {"unanswerable": "noanswer"}
@@ -161,7 +161,7 @@ def _answer(record: Record, id: str, row: Row, reference: Reference) -> Answer:
     return answer
 
 
-def _describe(row: Row, answer: Answer, reference: Reference) -> None:
+def _describe(row: Row, answer: Answer, reference: TypedAnswer) -> None:
     """The faults that reading gets past, by row, for `check`."""
     if answer.text not in row.context:
         row.report(f"the answer {quoted(answer.text)} is not in the context.", "answer-not-in-text")

@@ -14,8 +14,8 @@ from mrctools.errors import InputError
 from mrctools.files import decoded, read_bytes
 from mrctools.formats.source import MAX_RECORD, Source
 from mrctools.formats.table import cells
-from mrctools.formats.table.cells import CellError, Reference, text_of
-from mrctools.formats.table.columns import Columns, LabelColumns, understand
+from mrctools.formats.table.cells import CellError, TypedAnswer, text_of
+from mrctools.formats.table.columns import LabelColumns, TableColumns, understand
 
 _EXCEL_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})
 
@@ -24,7 +24,7 @@ class Label(Struct):
     """What one annotator wrote for a question. `column` is empty unless the row has several of them."""
 
     column: str
-    references: list[Reference]
+    references: list[TypedAnswer]
     quotes: object = None
 
     @property
@@ -82,7 +82,9 @@ def rows_of(source: Source) -> list[Row]:
     return rows
 
 
-def _with_dittos(row: Row, values: dict[str, Any], above: dict[str, Any], columns: Columns) -> dict[str, Any]:
+def _with_dittos(
+    row: Row, values: dict[str, Any], above: dict[str, Any], columns: TableColumns
+) -> dict[str, Any]:
     dittos = [
         name for name, value in values.items() if isinstance(value, str) and value.strip() in cells.DITTO
     ]
@@ -96,7 +98,7 @@ def _with_dittos(row: Row, values: dict[str, Any], above: dict[str, Any], column
     return values | {name: above.get(name, values[name]) for name in dittos}
 
 
-def _fill(row: Row, values: dict[str, Any], columns: Columns) -> None:
+def _fill(row: Row, values: dict[str, Any], columns: TableColumns) -> None:
     def cell(role: str) -> Any:
         return _checked(row, values, columns.roles.get(role))
 
@@ -136,7 +138,7 @@ def _label(row: Row, values: dict[str, Any], columns: LabelColumns, name: str) -
         return Label(name, references, _checked(row, values, columns.evidence))
     except CellError as error:
         row.report(f"{name}: {error}" if name else str(error))
-        return Label(name, [Reference("free", text_of(values[columns.answer]))])
+        return Label(name, [TypedAnswer("free", text_of(values[columns.answer]))])
 
 
 def _required(role: str, text: str) -> str:

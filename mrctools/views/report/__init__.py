@@ -14,14 +14,14 @@ from mrctools.views.report.score_page import score_page
 _SCRIPTS = ("state.js", "tables.js", "passages.js", "questions.js", "start.js")
 
 
-def report_html(result: Score | Comparison, *, passages: bool = True) -> str:
+def report_html(score: Score | Comparison, *, passages: bool = True) -> str:
     """The page that `--html` writes. Without `passages`, it holds questions and short answers only."""
-    if isinstance(result, Comparison):
-        page = comparison_page(result, passages)
-    elif isinstance(result, Agreement):
-        page = agreement_page(result, passages)
+    if isinstance(score, Comparison):
+        page = comparison_page(score, passages)
+    elif isinstance(score, Agreement):
+        page = agreement_page(score, passages)
     else:
-        page = score_page(result, passages)
+        page = score_page(score, passages)
 
     def read(*names: str) -> str:
         return "\n".join(files(__name__).joinpath(name).read_text("utf-8") for name in names)

@@ -8,7 +8,7 @@ from mrctools.schema import ANNOTATED, Answer, Fact, Record, Span
 from mrctools.scoring.error_kinds import KINDS
 from mrctools.scoring.gold import Gold
 from mrctools.views.report.locating import spans_of
-from mrctools.views.report.model import AnswerLine, Entry, Page, PassageText
+from mrctools.views.report.model import AnswerLine, Page, PassageText, ShownQuestion
 from mrctools.views.report.outcomes import Outcomes
 
 NOT_TEXT = ("yes", "no", "unanswerable")
@@ -96,7 +96,7 @@ def add_entries(page: Page, questions: Iterable[tuple[Record, list[AnswerLine]]]
         for line in () if passages else lines:
             line.text = line.text[:_LONGEST_ANSWER] + "…" * (len(line.text) > _LONGEST_ANSWER)
             line.raw, line.spans, line.facts = "", [], []
-        page.questions.append(Entry(record.id, record.question, record.language, numbers, lines))
+        page.questions.append(ShownQuestion(record.id, record.question, record.language, numbers, lines))
     page.passages = list(texts)
     if not passages:
         page.notes.append(

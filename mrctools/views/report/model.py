@@ -67,7 +67,7 @@ class AnswerLine(Struct, omit_defaults=True, gc=False):
     notes: list[str] = []
 
 
-class Entry(Struct, omit_defaults=True, gc=False):
+class ShownQuestion(Struct, omit_defaults=True, gc=False):
     """One question. `passages` are positions in the page's list, since questions share them."""
 
     id: str
@@ -84,7 +84,7 @@ class Page(Struct):
     notes: list[str]
     tables: list[ReportTable]
     filters: list[Filter] = []
-    questions: list[Entry] = []
+    questions: list[ShownQuestion] = []
     passages: list[PassageText] = []
     # A sample of each mark: its text, its classes and its letter.
     legend: list[tuple[str, str, str]] = []
