@@ -32,6 +32,7 @@ def main(report: str, words: str = "被告 借款") -> None:
             page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
             times["open"].append(time.perf_counter() - started)
             times["filter"].append(page.evaluate(CHANGE, ["#kind, select[name=error]", "any"]))
+            page.focus("#search")
             times["search"].append(page.evaluate(CHANGE, ["#search", words]))
     for name, seconds in times.items():
         print(f"{name}: {median(seconds):.3f} s")

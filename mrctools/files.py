@@ -4,6 +4,7 @@ import io
 import json
 import mmap
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, cast
@@ -70,7 +71,9 @@ def decoded(content: Buffer, name: str, encoding: str | None = None) -> str:
         return str(content, "utf-8")
     from charset_normalizer import from_bytes
 
-    if match := from_bytes(content[:], cp_isolation=["utf_8", "utf_16", "gb18030"]).best():
+    # By default a judgment full of ×× counts as noise. Without a Chinese word, noise means Latin-1.
+    noise = 1.0 if re.search(rb"[\x80-\xff]{6}", content) else 0.2
+    if match := from_bytes(content[:], threshold=noise, cp_isolation=["utf_8", "utf_16", "gb18030"]).best():
         return str(match)
     raise InputError(f"{name}: is not UTF-8, UTF-16 or GBK text. Name its encoding with --encoding.")
 

@@ -124,6 +124,18 @@ def test_a_csv_needs_no_option_for_its_encoding(table, encoding):
         assert read(table(*some, encoding=encoding)) == read(table(*some))
 
 
+def test_gbk_with_hidden_names_is_read_and_latin_1_is_not_taken_for_it(table):
+    context = "被告人黄×1、周×1、聂×、钟×于××××年××月××日在××路××号"
+    assert read(table(HEADER, [1, context, "谁？", "聂×"], encoding="gbk"))[0].passages[0].text == context
+    with pytest.raises(InputError, match="--encoding"):
+        read(table(HEADER, [1, "Renée sued Müller.", "Who?", "Renée"], encoding="cp1252"))
+
+
+def test_an_english_question_about_a_chinese_passage_is_scored_by_characters(table):
+    path = table(HEADER, [1, "被告欠人民币五千元。", "loan_amount", "人民币五千元"])
+    assert mrctools.score({"1": "五千元"}, path).metrics["f1"] == pytest.approx(200 / 3)
+
+
 def test_a_date_column_is_a_slice(tmp_path):
     frame = pd.DataFrame(
         {"context": [LOAN] * 2, "question": ["谁？", "多少？"], "answer": ["张三", "5000元"]}

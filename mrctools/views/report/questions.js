@@ -2,13 +2,17 @@
 const PAGE = 20;
 let searchable;
 
-// 0 is the best rank: the id itself. Then come words in the id, the question, an answer and a passage.
-function ranked(positions, words) {
+function prepareSearch() {
   searchable ??= {
     passages: data.passages.map(([title, sentences]) => `${title}\n${sentences.join("")}`.toLowerCase()),
     questions: data.questions.map((q) => [q.id, q.question, q.lines.map((line) => `${line.text ?? ""}\n${line.raw ?? ""}`).join("\n")]
       .map((text) => text.toLowerCase())),
   };
+}
+
+// 0 is the best rank: the id itself. Then come words in the id, the question, an answer and a passage.
+function ranked(positions, words) {
+  prepareSearch();
   const inPassage = words.map((word) => searchable.passages.map((text) => text.includes(word)));
   const ranks = [[], [], [], [], []];
   for (const position of positions) {
@@ -99,6 +103,7 @@ function drawControls() {
     if (cited) sample.dataset.cited = cited;
     $("legend").append(sample);
   }
+  $("search").onfocus = prepareSearch;
   // One search is one step for Back, however many keys it took.
   $("search").oninput = () => narrow({ search: $("search").value }, state().has("search") && $("search").value !== "");
   $("clear").onclick = () => narrow(Object.fromEntries(["search", ...data.filters.map(({ key }) => key)].map((key) => [key, ""])));
