@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from mrctools.scoring.gold import load_gold as load_gold
     from mrctools.scoring.score import score as score
     from mrctools.training.label import label as label
+    from mrctools.training.model import ask as ask
     from mrctools.training.model import load_model as load_model
     from mrctools.training.predict import predict as predict
     from mrctools.training.train import train as train
@@ -55,7 +56,7 @@ _EXPORTS = {
     "scoring.gold": ["load_gold"],
     "scoring.score": ["score"],
     "training.label": ["label"],
-    "training.model": ["load_model"],
+    "training.model": ["ask", "load_model"],
     "training.predict": ["predict"],
     "training.train": ["train"],
     "views.report": ["report_html"],

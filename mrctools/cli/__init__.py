@@ -16,7 +16,7 @@ from mrctools.errors import InputError
 COMMANDS = [
     *("convert", "label", "split", "extract", "check", "stats"),
     *("score", "compare", "gate"),
-    *("train", "predict", "readers"),
+    *("train", "predict", "ask", "readers"),
 ]
 _QUICK = {"score", "compare", "gate"}
 

@@ -29,6 +29,11 @@ def kind_of(answer: Answer) -> int:
     return _KINDS.get(answer.type, SPAN)
 
 
+def sigmoid(logits: Array | float) -> Array:
+    probabilities: Array = np.exp(-np.logaddexp(0, -logits))
+    return probabilities
+
+
 class Reading(Struct):
     """What a model makes of one question."""
 
@@ -77,7 +82,8 @@ class Decoder(Struct, frozen=True, forbid_unknown_fields=True):
         facts = [
             Fact(record.passages[passage].title, sentence, passage) for passage, sentence in sorted(cited)
         ]
-        return Prediction(record.id, answer, facts if self.gives_evidence else None, spans)
+        confidence = min(reading.kinds[kind] * (reading.spans[0][1] if spans else 1.0), 1.0)
+        return Prediction(record.id, answer, facts if self.gives_evidence else None, spans, confidence)
 
     def decode_all(self, records: Sequence[Record], readings: Sequence[Reading]) -> list[Prediction]:
         return [self.decode(record, reading) for record, reading in zip(records, readings, strict=True)]

@@ -15,6 +15,7 @@ from mrctools.files import read_text, sha256_of
 from mrctools.readers.base import Metrics
 from mrctools.readers.model_files import read_json
 from mrctools.schema import Record
+from mrctools.training.calibration import Calibration
 
 # In version 1, two readers saved settings that they did not use, and no model had a calibration.
 MODEL_VERSION = 2
@@ -51,6 +52,8 @@ class ModelManifest(Struct, kw_only=True):
     dev_overlap: int = 0
     objective: str = ""
     dev_scores: Metrics = {}
+    # Null if the reader gives no confidence.
+    calibration: Calibration | None = None
     # Those of the whole run, and the languages of the training data.
     seeds: list[int] = []
     languages: list[str] = []

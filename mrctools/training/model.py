@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mrctools import files
 from mrctools.errors import InputError, counted
@@ -18,6 +19,10 @@ from mrctools.readers.settings import Changes, checked, from_changes, preset_of
 from mrctools.schema import Prediction, Record
 from mrctools.training.data_checks import check_answerable, languages_of
 from mrctools.training.manifest import MANIFEST, ModelManifest, models_in, read_manifest, verify
+from mrctools.training.question import Asked, record_of
+
+# Settings that leave a calibration valid.
+_ONLY_SPEED = ("batch_size", "precision")
 
 
 class ModelOutput(Struct):
@@ -46,10 +51,14 @@ class Predicted(Struct):
 class LoadedModel:
     """Any thread may call it. The calls take turns, since a reader need not be safe for threads."""
 
-    def __init__(self, name: str, reader: Reader, manifest: ModelManifest | None = None) -> None:
+    def __init__(
+        self, name: str, reader: Reader, manifest: ModelManifest | None = None, changed: Sequence[str] = ()
+    ) -> None:
+        """`changed` names the settings that differ from those in the manifest."""
         self.name = name
         self.reader = reader
         self.manifest = manifest
+        self._changed = [key for key in changed if key not in _ONLY_SPEED]
         self._lock = threading.Lock()
 
     def predict(
@@ -66,6 +75,19 @@ class LoadedModel:
         run = PredictionRun(progress=progress or Progress(), warnings=list(corpus.warnings))
         return Predicted([ModelOutput(self.name, None, self.answer(records, corpus.name, run))], run.warnings)
 
+    def ask(
+        self,
+        question: str,
+        context: str | Sequence[str],
+        *,
+        candidates: Sequence[str] = (),
+        progress: Progress | None = None,
+    ) -> Asked:
+        """Answer one question on a text, or on a list of passages."""
+        record, run = record_of(question, context, candidates), PredictionRun(progress=progress or Progress())
+        [prediction] = self.answer([record], "the context", run)
+        return Asked.of(record, prediction, run.warnings)
+
     def answer(self, records: Sequence[Record], source: str, run: PredictionRun) -> list[Prediction]:
         """`source` names the records in the warnings, which go to `run`."""
         reader_name = self.manifest.reader if self.manifest else self.name
@@ -76,7 +98,20 @@ class LoadedModel:
             if self.manifest and language not in self.manifest.languages
         )
         with self._lock:
-            return predictions_of(self.reader, records, run)
+            predictions = predictions_of(self.reader, records, run)
+        return self._calibrated(predictions, run.warnings)
+
+    def _calibrated(self, predictions: list[Prediction], warnings: list[str]) -> list[Prediction]:
+        if self.manifest is None:
+            return predictions
+        calibration = self.manifest.calibration
+        if calibration and not self._changed:
+            return list(map(calibration.apply, predictions))
+        if calibration:
+            warnings.append(
+                f"There is no confidence, since it was calibrated with another {self._changed[0]}."
+            )
+        return [replace(each, confidence=None) for each in predictions]
 
 
 def load_model(
@@ -91,6 +126,23 @@ def load_model(
     if len(models) > 1:
         raise InputError(f"{folder}: holds the models of several seeds. Give one, such as {models[0]}.")
     return _trained(models[0], settings)
+
+
+def ask(
+    model: files.Path | None = None,
+    question: str = "",
+    context: str | Sequence[str] = "",
+    *,
+    reader: str | None = None,
+    settings: Changes = (),
+    candidates: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> Asked:
+    """Load a model, and answer one question. For more than one, use `load_model`."""
+    # Before the slow part, so that a mistake is told at once.
+    record_of(question, context, candidates)
+    loaded = load_model(model, reader=reader, settings=settings)
+    return loaded.ask(question, context, candidates=candidates, progress=progress)
 
 
 def trained_models(folder: Path) -> list[Path]:
@@ -129,6 +181,11 @@ def _trained(folder: Path, changes: Changes) -> LoadedModel:
         raise InputError(f"The setting {fixed[0]} cannot change after training. {remedy}")
     retired = getattr(reader_class, "retired_settings", ())
     saved = {key: value for key, value in manifest.settings.items() if key not in retired}
-    values = checked(reader_class, saved, str(folder / MANIFEST)) | changed
+    values = checked(reader_class, saved, str(folder / MANIFEST))
     verify(folder, manifest)
-    return LoadedModel(str(folder), new_reader(reader_class, values, folder), manifest)
+    return LoadedModel(
+        str(folder),
+        new_reader(reader_class, values | changed, folder),
+        manifest,
+        [key for key in changed if changed[key] != values.get(key)],
+    )

@@ -34,6 +34,7 @@ from mrctools.readers.settings import (
     whole_number,
 )
 from mrctools.schema import Record
+from mrctools.training.calibration import Calibration
 from mrctools.training.data_checks import check_answerable, languages_of
 from mrctools.training.manifest import (
     LOG,
@@ -171,9 +172,13 @@ def _train_one(
     save_reader(reader, folder)
     # The scores on record are those of the model as `predict` will load it.
     reader = new_reader(reader_class, settings, folder)
-    scores = evaluator.score(predictions_of(reader, evaluator.records))
+    predictions = predictions_of(reader, evaluator.records)
+    calibration = Calibration.fit(predictions, evaluator.answer_scores(predictions))
+    scores = evaluator.score(list(map(calibration.apply, predictions)) if calibration else predictions)
     run.log({"saved": True, "dev": scores})
-    manifest = replace(manifest, settings=settings, objective=run.objective, dev_scores=scores)
+    manifest = replace(
+        manifest, settings=settings, objective=run.objective, dev_scores=scores, calibration=calibration
+    )
     write_json(folder / MANIFEST, replace(manifest, hashes=hashes_of(folder)))
     shutil.rmtree(run.scratch, ignore_errors=True)
 

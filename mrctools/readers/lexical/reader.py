@@ -9,7 +9,7 @@ import numpy as np
 
 from mrctools.errors import InputError
 from mrctools.readers.base import EXTRACTIVE, TrainingRun
-from mrctools.readers.decoding import Array, Decoder, Reading, best_spans, kind_of, tune
+from mrctools.readers.decoding import Array, Decoder, Reading, best_spans, kind_of, sigmoid, tune
 from mrctools.readers.lexical.features import Context, Word, kind_features, word_features
 from mrctools.readers.lexical.settings import LexicalSettings
 from mrctools.readers.selection import evidence_to_learn, select_passages
@@ -130,8 +130,8 @@ class LexicalReader:
     def _read(self, context: Context) -> Reading:
         logits = self._evidence_logits(context)
         features = _hashed([kind_features(context, logits)])
-        kinds = _sigmoid(np.concatenate([self._logits(name, features) for name in _KINDS]))
-        evidence = dict(zip(context.places, _sigmoid(logits).tolist(), strict=True))
+        kinds = sigmoid(np.concatenate([self._logits(name, features) for name in _KINDS]))
+        evidence = dict(zip(context.places, sigmoid(logits).tolist(), strict=True))
         return Reading((kinds / kinds.sum()).tolist(), self._spans(context, logits), evidence)
 
     def _spans(self, context: Context, logits: Array) -> list[tuple[Span, float]]:
@@ -151,11 +151,6 @@ class LexicalReader:
 
 def _holds(word: Word, span: Span, position: int) -> bool:
     return word.passage == span.passage and word.start <= position < word.end
-
-
-def _sigmoid(logits: Array) -> Array:
-    probability: Array = np.exp(-np.logaddexp(0, -logits))
-    return probability
 
 
 def _hashed(rows: list[list[str]]) -> Any:

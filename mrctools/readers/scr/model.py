@@ -121,11 +121,11 @@ class ScrModel(WordModel):
 
     def _choose_in_batch(self, examples: list[ScrExample]) -> Iterator[Prediction]:
         logits, hops = self.network.read(self.inputs(examples))
-        for each, choice, path in zip(
-            examples, logits[-1].argmax(-1).tolist(), hops.argmax(-1).tolist(), strict=True
-        ):
+        probabilities, choices = (each.tolist() for each in logits[-1].softmax(-1).max(-1))
+        paths = hops.argmax(-1).tolist()
+        for each, choice, probability, path in zip(examples, choices, probabilities, paths, strict=True):
             evidence = [each.places[number] for number in dict.fromkeys(path) if each.places]
-            yield Prediction(each.record.id, each.record.candidates[choice], evidence)
+            yield Prediction(each.record.id, each.record.candidates[choice], evidence, confidence=probability)
 
 
 def _example(record: Record) -> ScrExample:

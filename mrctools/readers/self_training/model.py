@@ -162,7 +162,8 @@ class SelfTrainingModel(EncoderModel):
             record, choice = document.record, int(output.answers.argmax())
             answer = record.candidates[choice] if record.candidates else _ANSWERS.get(choice, "")
             facts, _ = self.evidence(document, output, choice if record.candidates else 0)
-            predictions.append(Prediction(record.id, answer, facts if answer else []))
+            confidence = float(output.answers[choice])
+            predictions.append(Prediction(record.id, answer, facts if answer else [], confidence=confidence))
         return predictions
 
 

@@ -1,0 +1,86 @@
+"""A trained model's confidence on a test file, and the time that it takes to answer one question.
+
+The times are CPU seconds on judgments cut to 600 characters, each new to the model and to every cache.
+
+    python benchmarks/one_question.py model/ splits/test.jsonl
+"""
+
+import argparse
+import os
+import time
+from statistics import fmean, median, quantiles
+
+import numpy as np
+
+import mrctools
+
+LENGTH = 600
+BINS = 10
+
+
+def calibration_error(confidence, f1):
+    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
+    return np.abs(np.bincount(bins, confidence - f1)).sum() / len(f1)
+
+
+def confidence_figures(folder, test):
+    model = mrctools.load_model(folder)
+    predictions = model.predict(test).predictions
+    score = mrctools.score(predictions, test)
+    print(
+        {name: round(score.metrics[name], 2) for name in ("f1", "sp_f1", "joint_f1")},
+        score.intervals["joint_f1"],
+    )
+    f1 = np.array([row["f1"] for row in score.per_question()]) / 100
+    confidences = {
+        "calibrated": [each.confidence for each in predictions],
+        "the reader's own": [
+            each.confidence for each in model.reader.predict([r.unlabelled() for r in test])
+        ],
+        "always dev's F1": [model.manifest.dev_scores["f1"] / 100] * len(test),
+    }
+    for name, values in confidences.items():
+        surest = np.argsort(-np.array(values), kind="stable")[: len(test) // 2]
+        error = calibration_error(np.array(values), f1)
+        print(f"{name}: calibration error {error:.3f}, F1 on the surest half {100 * fmean(f1[surest]):.2f}")
+
+
+def latency(folder, test, count):
+    os.environ.pop("MRCTOOLS_CACHE", None)
+    texts = {record.passages[0].text[:LENGTH]: record.question for record in test}
+    first, *asked = [(question, text) for text, question in texts.items() if len(text) == LENGTH][: count + 1]
+    started = time.process_time()
+    model = mrctools.load_model(folder)
+    model.ask(*first)
+    print(f"importing, loading and the first question: {time.process_time() - started:.2f} s")
+    for name, ask in (("loaded once", model.ask), ("loaded each time", lambda *a: mrctools.ask(folder, *a))):
+        seconds = []
+        for question, text in asked:
+            started = time.process_time()
+            ask(question, text)
+            seconds.append(time.process_time() - started)
+        slow = quantiles(seconds, n=20)[-1]
+        print(
+            f"{name}: median {1000 * median(seconds):.1f} ms, 95% within {1000 * slow:.1f} ms, of {len(seconds)}"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("model")
+    parser.add_argument("test")
+    parser.add_argument("--only", choices=["latency", "confidence"])
+    parser.add_argument("--questions", type=int, default=40, help="to time")
+    given = parser.parse_args()
+
+    test = mrctools.load(given.test)
+    cache = {key: value for key, value in os.environ.items() if key == "MRCTOOLS_CACHE"}
+    if given.only != "confidence":
+        latency(given.model, test, given.questions)
+    if given.only != "latency":
+        os.environ |= cache
+        confidence_figures(given.model, test)
+
+
+if __name__ == "__main__":
+    main()

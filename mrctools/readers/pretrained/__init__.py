@@ -1,0 +1,1 @@
+"""Any extractive question-answering checkpoint, with no training."""
