@@ -19,7 +19,7 @@ from mrctools.readers.settings import Changes, checked, from_changes, preset_of
 from mrctools.schema import Prediction, Record
 from mrctools.training.data_checks import check_answerable, languages_of
 from mrctools.training.manifest import MANIFEST, ModelManifest, models_in, read_manifest, verify
-from mrctools.training.question import Asked, record_of
+from mrctools.training.question import Answered, record_of
 
 # Settings that leave a calibration valid.
 _ONLY_SPEED = ("batch_size", "precision")
@@ -82,11 +82,11 @@ class LoadedModel:
         *,
         candidates: Sequence[str] = (),
         progress: Progress | None = None,
-    ) -> Asked:
+    ) -> Answered:
         """Answer one question on a text, or on a list of passages."""
         record, run = record_of(question, context, candidates), PredictionRun(progress=progress or Progress())
         [prediction] = self.answer([record], "the context", run)
-        return Asked.of(record, prediction, run.warnings)
+        return Answered.of(record, prediction, run.warnings)
 
     def answer(self, records: Sequence[Record], source: str, run: PredictionRun) -> list[Prediction]:
         """`source` names the records in the warnings, which go to `run`."""
@@ -137,7 +137,7 @@ def ask(
     settings: Changes = (),
     candidates: Sequence[str] = (),
     progress: Progress | None = None,
-) -> Asked:
+) -> Answered:
     """Load a model, and answer one question. For more than one, use `load_model`."""
     # Before the slow part, so that a mistake is told at once.
     record_of(question, context, candidates)

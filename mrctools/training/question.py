@@ -14,7 +14,7 @@ from mrctools.text.sentences import sentences_by_line
 _DOCUMENTS = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-class Asked(Struct):
+class Answered(Struct):
     """`facts` and `spans` say where in `passages` the evidence and the answer stand."""
 
     question: str
@@ -29,7 +29,7 @@ class Asked(Struct):
     warnings: list[str]
 
     @classmethod
-    def of(cls, record: Record, prediction: Prediction, warnings: list[str]) -> "Asked":
+    def of(cls, record: Record, prediction: Prediction, warnings: list[str]) -> "Answered":
         numbers = {passage.title: number for number, passage in enumerate(record.passages)}
         # A reader may name a passage by its title alone, and a language model may cite what is not there.
         facts = [

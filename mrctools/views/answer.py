@@ -5,7 +5,7 @@ from itertools import accumulate, groupby
 import click
 
 from mrctools.schema import Passage, Span
-from mrctools.training.question import Asked
+from mrctools.training.question import Answered
 from mrctools.views.table import printable
 
 # The sentences shown on each side of the evidence.
@@ -13,7 +13,7 @@ _AROUND = 2
 _SAID = {"": "(the text does not say)", None: "(the reader failed)"}
 
 
-def answer_text(asked: Asked) -> str:
+def answer_text(asked: Answered) -> str:
     """The marks are characters, so they survive a pipe. On a terminal there is colour too."""
     answer = _SAID.get(asked.answer) or " ".join(str(asked.answer).split())
     lines = [f"Answer: {click.style(printable(answer), bold=True)}"]
