@@ -52,7 +52,7 @@ def latency(folder, test, count):
     started = time.process_time()
     model = mrctools.load_model(folder)
     model.ask(*first)
-    print(f"importing, loading and the first question: {time.process_time() - started:.2f} s")
+    print(f"{len(asked)} questions. Loading and one more: {time.process_time() - started:.2f} s")
     for name, ask in (("loaded once", model.ask), ("loaded each time", lambda *a: mrctools.ask(folder, *a))):
         seconds = []
         for question, text in asked:
@@ -60,9 +60,7 @@ def latency(folder, test, count):
             ask(question, text)
             seconds.append(time.process_time() - started)
         slow = quantiles(seconds, n=20)[-1]
-        print(
-            f"{name}: median {1000 * median(seconds):.1f} ms, 95% within {1000 * slow:.1f} ms, of {len(seconds)}"
-        )
+        print(f"{name}: median {1000 * median(seconds):.1f} ms, 95% within {1000 * slow:.1f} ms")
 
 
 def main():

@@ -75,7 +75,7 @@ def main():
         print(
             f"{name}: EM {score.metrics['em']:.1f}, F1 {score.metrics['f1']:.1f} [{low:.1f}, {high:.1f}], "
             f"{sum(not each.answer for each in own)} with no answer, "
-            f"{len(sample) / seconds[name]:.1f} questions a second, {seconds['plain loop'] / seconds[name]:.2f}x"
+            f"{len(sample) / seconds[name]:.1f} a second, {seconds['plain loop'] / seconds[name]:.2f}x"
         )
 
 

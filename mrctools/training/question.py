@@ -56,15 +56,9 @@ def read_context(path: str, encoding: str | None) -> str:
 
 def record_of(question: str, context: str | Sequence[str], candidates: Sequence[str]) -> Record:
     """Several texts are passages with their numbers as titles. A line break ends a sentence."""
-    texts = (
-        [context] if isinstance(context, str) else list(context) if isinstance(context, Sequence) else [None]
-    )
-    if isinstance(candidates, str) or not all(
-        isinstance(each, str) for each in (question, *texts, *candidates)
-    ):
-        raise InputError(
-            "Give the question as text, the context as text or a list of texts, and candidates as a list."
-        )
+    texts = list(context) if isinstance(context, list | tuple) else [context]
+    if isinstance(candidates, str) or not all(isinstance(x, str) for x in (question, *texts, *candidates)):
+        raise InputError("Give the question and each passage as text, and the candidates as a list of texts.")
     if not question.strip():
         raise InputError("The question is blank. Write one.")
     whole = [Passage(str(n) if len(texts) > 1 else "", [str(text)]) for n, text in enumerate(texts, 1)]
