@@ -9,8 +9,8 @@ from mrctools.schema import Record
 _LANGUAGES = {"zh": "Chinese", "ja": "Japanese", "en": "English"}
 
 
-def languages_of(records: Sequence[Record]) -> Counter[str]:
-    return Counter(_LANGUAGES.get(record.language, record.language) for record in records)
+def language_of(record: Record) -> str:
+    return _LANGUAGES.get(record.language, record.language)
 
 
 def check_answerable(reader: str, reader_class: object, records: Sequence[Record], name: str) -> list[str]:

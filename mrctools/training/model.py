@@ -1,6 +1,7 @@
 """A reader that is ready to answer: loaded from a trained model's folder, or one that needs no training."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from mrctools.readers.calls import new_reader, predictions_of
 from mrctools.readers.registry import find_reader
 from mrctools.readers.settings import Changes, checked, from_changes, preset_of
 from mrctools.schema import Prediction, Record
-from mrctools.training.data_checks import check_answerable, languages_of
+from mrctools.training.data_checks import check_answerable, language_of
 from mrctools.training.manifest import MANIFEST, ModelManifest, models_in, read_manifest, verify
 from mrctools.training.question import Answered, record_of
 
@@ -94,24 +95,29 @@ class LoadedModel:
         run.warnings.extend(check_answerable(reader_name, type(self.reader), records, source))
         run.warnings.extend(
             f"{source}: has {counted(count, 'question')} in {language}, which the model was not trained on."
-            for language, count in languages_of(records).items()
+            for language, count in Counter(map(language_of, records)).items()
             if self.manifest and language not in self.manifest.languages
         )
         with self._lock:
             predictions = predictions_of(self.reader, records, run)
-        return self._calibrated(predictions, run.warnings)
+        return self._calibrated(records, predictions, run.warnings)
 
-    def _calibrated(self, predictions: list[Prediction], warnings: list[str]) -> list[Prediction]:
+    def _calibrated(
+        self, records: Sequence[Record], predictions: list[Prediction], warnings: list[str]
+    ) -> list[Prediction]:
         if self.manifest is None:
             return predictions
         calibration = self.manifest.calibration
-        if calibration and not self._changed:
-            return list(map(calibration.apply, predictions))
-        if calibration:
+        if calibration and self._changed:
             warnings.append(
                 f"There is no confidence, since it was calibrated with another {self._changed[0]}."
             )
-        return [replace(each, confidence=None) for each in predictions]
+        return [
+            calibration.apply(prediction)
+            if calibration and not self._changed and language_of(record) in self.manifest.languages
+            else replace(prediction, confidence=None)
+            for record, prediction in zip(records, predictions, strict=True)
+        ]
 
 
 def load_model(

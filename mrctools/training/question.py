@@ -61,6 +61,9 @@ def record_of(question: str, context: str | Sequence[str], candidates: Sequence[
         raise InputError("Give the question and each passage as text, and the candidates as a list of texts.")
     if not question.strip():
         raise InputError("The question is blank. Write one.")
+    # Python keeps the bytes of an argument that it cannot decode as surrogates.
+    if any("\ud800" <= character <= "\udfff" for character in "".join([question, *candidates])):
+        raise InputError("The question is not valid text in this terminal's encoding. Set LANG=C.UTF-8.")
     whole = [Passage(str(n) if len(texts) > 1 else "", [str(text)]) for n, text in enumerate(texts, 1)]
     if not any(passage.text.strip() for passage in whole):
         raise InputError("The context is blank. Give the text to read.")

@@ -35,7 +35,7 @@ from mrctools.readers.settings import (
 )
 from mrctools.schema import Record
 from mrctools.training.calibration import Calibration
-from mrctools.training.data_checks import check_answerable, languages_of
+from mrctools.training.data_checks import check_answerable, language_of
 from mrctools.training.manifest import (
     LOG,
     MANIFEST,
@@ -131,7 +131,7 @@ def train(
         dev=DataFingerprint.of(dev_records, corpora[1].paths),
         dev_overlap=overlap,
         seeds=list(range(seed, seed + seeds)),
-        languages=sorted(languages_of(train_records)),
+        languages=sorted(set(map(language_of, train_records))),
     )
     refuse_secrets(first.settings)
     evaluator = DevEvaluator(dev_records)

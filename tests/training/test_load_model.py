@@ -69,7 +69,8 @@ def test_every_trained_reader_gives_a_confidence_that_suits_its_dev_score(path, 
     assert len({each.confidence for each in predictions}) > 1
 
 
-def test_a_changed_setting_takes_the_confidence_away(folder):
+def test_a_changed_setting_or_a_new_language_takes_the_confidence_away(folder):
+    assert mrctools.ask(folder, "How much?", "Ann lent Bob fifty dollars.").confidence is None
     assert mrctools.ask(folder, QUESTION, TEXT, settings={"max_answer_words": 20}).confidence is not None
     changed = mrctools.ask(folder, QUESTION, TEXT, settings={"max_answer_words": 1})
     assert changed.confidence is None
@@ -129,6 +130,7 @@ def test_the_sentences_of_a_context_are_its_text_and_none_runs_over_a_line(text)
     ("question", "context", "message"),
     [
         (" ", TEXT, "question is blank"),
+        ("\udcb6", TEXT, "encoding"),
         (QUESTION, "\n", "context is blank"),
         (QUESTION, Path("a.txt"), "as text"),
     ],
