@@ -1,7 +1,5 @@
 """Words: jieba's for Chinese, spaCy's for English. Punctuation counts, white space does not."""
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import filterfalse
@@ -11,17 +9,6 @@ from mrctools.text.sentences import clauses, english
 
 if TYPE_CHECKING:
     from mrctools.text.segmenter import Segmenter
-
-_NOT_LETTERS = re.compile(r"\W+")
-_ASCII_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
-_ASCII_LOWER = bytes(range(256)).lower()
-
-
-def letters(text: str) -> str:
-    """The letters and digits alone, in lower case and in their usual width."""
-    # On English text, this step takes a tenth of the time of the pattern, and usually leaves it nothing.
-    text = text.encode(errors="ignore").translate(_ASCII_LOWER, _ASCII_NOT_LETTERS).decode()
-    return text if text.isascii() else unicodedata.normalize("NFKC", _NOT_LETTERS.sub("", text)).lower()
 
 
 def words(text: str, chinese: bool) -> list[str]:

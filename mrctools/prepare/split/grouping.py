@@ -1,14 +1,16 @@
 """Which questions must stay together: the one rule behind `split`, `check` and the training guard."""
 
+import re
+import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import compress
 
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_intdigest as _hash
 
 from mrctools.formats.registry import FORMATS
 from mrctools.schema import Passage, Record, group_of
-from mrctools.text.words import letters
 
 # The share of the shorter text that makes it a near-duplicate; and that, unbroken, under one question.
 CONTAINED = 0.8
@@ -16,6 +18,10 @@ OVERLAPPING = 0.4
 # A text with fewer letters and digits says too little to tell a copy from a coincidence.
 SHORTEST = 30
 _FAILURES_ALLOWED = 12
+
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_NOT_ASCII_LETTERS = bytes(code for code in range(256) if not bytes([code]).isalnum())
+_ASCII_LOWER = bytes(range(256)).lower()
 
 
 class _Unions:
@@ -36,8 +42,18 @@ class _Unions:
         self._parents.update(dict.fromkeys(roots, min(roots)))
 
 
-def _hash(text: str) -> int:
-    return xxh3_64_intdigest(text.encode())
+def letters(text: str) -> bytes:
+    """The letters and digits alone, in lower case and in their usual width."""
+    plain = text.encode(errors="ignore").translate(_ASCII_LOWER, _NOT_ASCII_LETTERS)
+    # A long English text is known well enough without its few accented letters.
+    # The pattern below would make a split of HotpotQA take twice as long.
+    if text.isascii() or len(plain) > max(100, len(text) * 2 // 3):
+        return plain
+    return unicodedata.normalize("NFKC", _NOT_LETTERS.sub("", text)).lower().encode()
+
+
+def _is_long(text: bytes) -> bool:
+    return len(text) >= 4 * SHORTEST or len(text.decode()) >= SHORTEST
 
 
 class Grouping:
@@ -73,11 +89,11 @@ class Grouping:
                 self._file_titles[title].add(context)
         elif record.evidence and record.answers:
             # Retrieval can miss every passage that another copy of the question has.
-            cited = _hash(
-                repr((question, record.answers[0].text, sorted({f.title for f in record.evidence})))
+            cited = hash(
+                (question, record.answers[0].text, frozenset([fact.title for fact in record.evidence]))
             )
             self._cited[cited].append(context)
-            if any(fact.passage is None for fact in record.evidence):
+            if None in [fact.passage for fact in record.evidence]:
                 self._retrieved.add(cited)
         return context
 
@@ -86,16 +102,15 @@ class Grouping:
             return self._latest[1]
         texts = [text for passage in record.passages if (text := letters(passage.text))]
         if not texts:
-            return _hash(record.group or group_of(record))
+            return _hash((record.group or group_of(record)).encode())
         hashes = list(map(_hash, texts))
         # A sum, so that the passages can come in any order.
         context = sum(hashes) % 2**64
         if context not in self._passages:
-            long = [hashed for hashed, text in zip(hashes, texts, strict=True) if len(text) >= SHORTEST]
-            self._passages[context] = array("Q", long)
             # Questions that share only some of their passages, as HotpotQA's do, are not near-duplicates.
-            if long and len(texts) == 1:
-                self._texts[context] = texts[0]
+            if len(texts) == 1 and _is_long(texts[0]):
+                self._texts[context] = texts[0].decode()
+            self._passages[context] = array("Q", compress(hashes, map(_is_long, texts)))
         self._latest = record.passages, context
         return context
 
@@ -134,7 +149,7 @@ class Grouping:
 
     def _join_texts(
         self, repeated: dict[int, set[int]], most_holders: int, most_groups: int
-    ) -> list[list[int]]:
+    ) -> list[tuple[int, ...]]:
         """Joins near-duplicates, and returns the contexts that overlap less but have a question in common."""
         if len(self._texts) < 2:
             return []
@@ -167,15 +182,15 @@ class Grouping:
                 self._unions.join((context, *containing.values()))
                 self.near_duplicates.update((context, *containing.values()))
             if 0 < len(touching) <= most_groups:
-                overlapping.append([context, *touching.values()])
+                overlapping.append((context, *touching.values()))
         return overlapping
 
-    def _sharing_a_passage(self, contexts: set[int]) -> Iterator[list[int]]:
+    def _sharing_a_passage(self, contexts: set[int]) -> set[tuple[int, ...]]:
         holders = defaultdict(list)
         for context in contexts:
             for passage in self._passages.get(context, ()):
                 holders[passage].append(context)
-        return (each for each in holders.values() if len(each) > 1)
+        return {tuple(each) for each in holders.values() if len(each) > 1}
 
     def group(self, context: int) -> int:
         return self._unions.root(context)

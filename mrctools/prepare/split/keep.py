@@ -10,10 +10,9 @@ from xxhash import xxh3_64_intdigest
 from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Corpus, stem_of
 from mrctools.prepare.split.folder import MANIFEST, StoredSettings, read_manifest
-from mrctools.prepare.split.grouping import groups_of
+from mrctools.prepare.split.grouping import groups_of, letters
 from mrctools.prepare.split.stratify import PARTS, Group, weights_of
 from mrctools.schema import Record
-from mrctools.text.words import letters
 
 
 class Move(Struct, rename={"source": "from", "target": "to"}):
@@ -36,8 +35,8 @@ class Kept(Struct):
 def _keys(record: Record) -> list[int]:
     """Ways to know a question again: its passages can be reordered, written as one text, or shortened."""
     texts, question = [letters(passage.text) for passage in record.passages], letters(record.question)
-    contexts = ["".join(texts), "".join(sorted(texts))] if any(texts) else []
-    return [xxh3_64_intdigest(f"{context}\0{question}".encode()) for context in (*contexts, record.group)]
+    contexts = [b"".join(texts), b"".join(sorted(texts))] if any(texts) else []
+    return [xxh3_64_intdigest(context + b"\0" + question) for context in (*contexts, record.group.encode())]
 
 
 class EarlierSplit:

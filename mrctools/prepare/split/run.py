@@ -11,7 +11,6 @@ from typing import IO, Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from mrctools import __version__
@@ -106,7 +105,9 @@ class _Spool:
                     file.seek(start)
                     line = file.read(size)
                     if group.name != name:
-                        line = self._encode(replace(_decode(line), group=group.name)) + b"\n"
+                        # Quotes inside a JSON string are escaped, so only the field itself can match.
+                        old, new = (b'"group":' + self._encode(each) for each in (name, group.name))
+                        line = line.replace(old, new, 1)
                     yield line
 
 
@@ -212,6 +213,8 @@ def _groups(grouping: Grouping, contexts: list[int], spool: _Spool, seed: int) -
 
 def _stratum(kinds: list[Kind], is_paragraph: bool) -> tuple[str, ...]:
     """The data set, the domain and the commonest type of answer. Finer strata would move more questions."""
+    if len(kinds) == 1 and not is_paragraph:
+        return kinds[0][:3]
     dataset, domain, *_ = min(kinds)
     types = sorted(kind[2] for kind in kinds)
     # One paragraph says little of its document's types.
