@@ -2,44 +2,55 @@
 
     python benchmarks/fit_ranked.py DATA_FOLDER [OUTPUT]
 
-Only the train parts of `mrctools split`, with its default seed, are used.
+Only the train parts of `mrctools split`, with its default seed, are used. Half of the questions are
+also asked of their passage among others, so that the weights hold for long documents.
 """
 
 import json
 import sys
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
+from long_judgments import LAYOUTS, lengthened
 from torch import nn
 
 import mrctools
 from mrctools.prepare.ranking.passage_features import pair_signals
-from mrctools.prepare.ranking.sentence_features import signals
+from mrctools.prepare.ranking.relevance import FOLDS, features, fold_of
 
 CHINESE = ("cail2020/train.json", "cjrc/dev.json")
 ENGLISH = ("hotpotqa/distractor.json", "squad/dev_v1.json")
 PAIRS = "hotpotqa/distractor.json"
 
 HIDDEN, WINDOWS = 12, (1, 5, 5)
-EPOCHS, BATCH, PEAK_RATE, DECAY = 20, 48, 0.015, 0.2
+EPOCHS, BATCH, PEAK_RATE, DECAY = 12, 48, 0.015, 0.2
 PAIR_DECAY = 0.1
+LENGTHS = (2_000, 4_000, 10_000)
 GAP = max(WINDOWS) // 2
 
 
-def part(folder, name, which):
-    return mrctools.split(Path(folder, name)).parts[which].records
+def part(folder, name, which, seed=0):
+    return mrctools.split(Path(folder, name), seed=seed).parts[which].records
+
+
+def short_and_long_examples(records):
+    single = [record for record in records if len(record.passages) == 1]
+    long = lengthened(single, LENGTHS, [*LAYOUTS, None])
+    # A long example has many more sentences, so a short one counts twice.
+    return 2 * sentence_examples(records) + sentence_examples(islice(long, 0, None, 2))
 
 
 def sentence_examples(records):
-    """(signals, is evidence) for each passage that holds evidence."""
+    """(fold, features, is evidence) for each passage that holds evidence."""
     examples = []
     for record in records:
         for number, passage in enumerate(record.passages):
             cited = [fact.sentence for fact in record.evidence or () if fact.passage == number]
             if cited:
-                values = signals(record.question, passage.sentences, record.chinese)
-                examples.append((values, np.isin(np.arange(len(values)), cited)))
+                values = features(record.question, passage.sentences, record.chinese).astype(np.float16)
+                examples.append((fold_of(record.question), values, np.isin(np.arange(len(values)), cited)))
     return examples
 
 
@@ -101,12 +112,22 @@ def plain(tensor):
     return tensor.detach().double().numpy().round(3)
 
 
-def main(folder, output=Path(mrctools.__file__).parent / "prepare" / "ranking" / "weights.json"):
-    stored = {"pairs": fit_pairs(part(folder, PAIRS, "train")).tolist()}
+def fit(folder, seed=0):
+    """The content of weights.json."""
+    paired = part(folder, PAIRS, "train", seed)
+    stored = [
+        {"pairs": fit_pairs([r for r in paired if fold_of(r.question) != n]).tolist()} for n in range(FOLDS)
+    ]
     for language, names in (("chinese", CHINESE), ("english", ENGLISH)):
-        layers = fit_sentences(sentence_examples(r for name in names for r in part(folder, name, "train")))
-        stored[language] = [{"kernel": kernel.tolist(), "bias": bias.tolist()} for kernel, bias in layers]
-    Path(output).write_text(json.dumps(stored, separators=(",", ":")) + "\n", encoding="utf-8")
+        examples = short_and_long_examples([r for name in names for r in part(folder, name, "train", seed)])
+        for fold, own in enumerate(stored):
+            layers = fit_sentences([example for number, *example in examples if number != fold])
+            own[language] = [{"kernel": kernel.tolist(), "bias": bias.tolist()} for kernel, bias in layers]
+    return json.dumps(stored, separators=(",", ":")).encode() + b"\n"
+
+
+def main(folder, output=Path(mrctools.__file__).parent / "prepare" / "ranking" / "weights.json"):
+    Path(output).write_bytes(fit(folder))
 
 
 if __name__ == "__main__":

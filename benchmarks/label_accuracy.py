@@ -1,4 +1,4 @@
-"""How often `label` chooses the right mention of an answer. Needs the `train` extra.
+"""How often `label` chooses the right mention of an answer.
 
 python benchmarks/label_accuracy.py DATA_FOLDER
 """
@@ -7,14 +7,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from fit_ranked import fit_sentences, part, sentence_examples
 from msgspec.structs import replace
 
 import mrctools
-from mrctools.prepare.ranking.relevance import weights
 from mrctools.spans import occurrences
 
-FOLDS = 5
 METHODS = ("offset", "question")
 
 
@@ -47,40 +44,17 @@ def inside_the_longer(cases, method):
     return [s.start <= c.start and c.end <= s.end for c, (_, s) in zip(chosen, cases, strict=True)]
 
 
-def cross_validated(folder):
-    """Each fold is labelled by weights fitted without its contexts or their near-duplicates."""
-    parts = mrctools.split(Path(folder, "cail2020/train.json")).parts.values()
-    records = [record for each in parts for record in each.records]
-    folds = [[r for r in records if int(r.group, 16) % FOLDS == fold] for fold in range(FOLDS)]
-    examples = [sentence_examples(fold) for fold in folds]
-    cjrc = sentence_examples(part(folder, "cjrc/dev.json", "train"))
-    results = {method: [] for method in METHODS}
-    for fold in range(FOLDS):
-        others = [example for other in range(FOLDS) if other != fold for example in examples[other]]
-        weights().chinese = fit_sentences(others + cjrc)
-        for method in METHODS:
-            results[method] += among_annotated(list(filter(in_several_clauses, folds[fold])), method)
-    weights.cache_clear()
-    return results
-
-
 def show(name, results):
     figures = ", ".join(f"{method} {100 * np.mean(right):.1f}%" for method, right in results.items())
     print(f"{name}, {len(results['offset'])} answers: {figures}", flush=True)
 
 
 def main(folder):
-    def unseen(name):
-        return part(folder, name, "dev") + part(folder, name, "test")
-
     for name in ("cail2020/train.json", "hotpotqa/distractor.json"):
-        records = list(filter(in_several_clauses, unseen(name)))
-        show(f"{name}, dev and test parts", {method: among_annotated(records, method) for method in METHODS})
-    cases = list(settled_by_another_reference(unseen("cjrc/dev.json")))
-    show(
-        "cjrc/dev.json, dev and test parts", {method: inside_the_longer(cases, method) for method in METHODS}
-    )
-    show("cail2020/train.json, cross-validated", cross_validated(folder))
+        records = list(filter(in_several_clauses, mrctools.convert(Path(folder, name)).records))
+        show(name, {method: among_annotated(records, method) for method in METHODS})
+    cases = list(settled_by_another_reference(mrctools.convert(Path(folder, "cjrc/dev.json")).records))
+    show("cjrc/dev.json", {method: inside_the_longer(cases, method) for method in METHODS})
 
 
 if __name__ == "__main__":

@@ -91,6 +91,10 @@ class Record(Struct, kw_only=True, gc=False, forbid_unknown_fields=True):
     evidence_source: str | None = None
     evidence_confidence: float | None = None
     slices: list[Slice] = []
+    # From `extract`: where each sentence of each passage started in the original text,
+    # and hashes of the original contexts that a split must keep this question with.
+    source_offsets: list[list[Index]] = []
+    source_contexts: list[Annotated[str, Meta(pattern="^[0-9a-f]{16}$")]] = []
     extra: str = "{}"
 
     def __post_init__(self) -> None:
@@ -139,6 +143,8 @@ class Prediction(Struct, gc=False):
     evidence: list[Fact] | None = None
     spans: list[Span] = []
     confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+    # The same text as `spans`, in the passages as they were before `extract`.
+    source_spans: list[Span] | None = None
 
 
 def majority(types: Sequence[str]) -> int:

@@ -12,9 +12,9 @@ from mrctools.cli import names, options
     "--method",
     metavar="NAME",
     shell_complete=names.extractors,
-    default="bleu4",
+    default="ranked",
     show_default=True,
-    help="bleu4, ranked, tfidf or lead.",
+    help="ranked, bleu4, tfidf or lead.",
 )
 @click.option(
     "--max-length",
@@ -40,11 +40,11 @@ def command(inputs: tuple[str, ...], output: str | None, as_json: bool, style: s
     """Shorten passages to what a reader needs.
 
     Sentence numbers do not move, so predictions made on the result score against the original gold.
-    bleu4 is the published method; on judgments, ranked keeps the most.
+    On judgments, ranked keeps the most; bleu4 is the published method.
 
     \b
     Examples:
-      mrctools extract train.jsonl -o short.jsonl --method ranked --max-length 256
+      mrctools extract train.jsonl -o short.jsonl --max-length 256
       mrctools extract dev.jsonl --compare
     """
     from mrctools.prepare.extract import extract

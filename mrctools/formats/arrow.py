@@ -59,4 +59,6 @@ def _write(records: Iterable[Record], target: Target) -> None:
             writer.write_table(Table.from_pylist(msgspec.to_builtins(batch), schema))
 
 
-PARQUET = Format(name="parquet", recognise=lambda _: False, read=MRC.read, write=_write, suffix=".parquet")
+PARQUET = Format(
+    name="parquet", recognise=lambda _: False, read=MRC.read, write=_write, lossless=True, suffix=".parquet"
+)

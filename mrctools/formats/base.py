@@ -103,6 +103,14 @@ class Format(Struct, frozen=True, kw_only=True):
     derives_evidence: bool = False
     # Whether passages with one title are paragraphs of one document, which a split keeps together.
     titles_name_documents: bool = False
+    # Whether its answers come with offsets. Without, it is we who place their spans.
+    has_offsets: bool = True
+    # Whether its passages were retrieved, so that they may lack the answer and the evidence.
+    retrieved: bool = False
+    # Whether it holds every field of a record.
+    lossless: bool = False
+    # A record's `extra` without what repeats the text, for a record that `extract` has shortened.
+    shortened_extra: Callable[[Record], str] = attrgetter("extra")
     suffix: str = ".json"
 
 

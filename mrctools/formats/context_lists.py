@@ -275,6 +275,8 @@ def _format(name: str, no_answer: str) -> Format:
         lacks=frozenset({"references", "offsets", "parts", "candidates", "own slices"}),
         layout="answer-sp",
         spelling={"yes": "yes", "no": "no", "unanswerable": no_answer},
+        has_offsets=False,
+        retrieved=name == "hotpotqa",
     )
 
 

@@ -84,6 +84,17 @@ def _write(records: Iterable[Record], target: Target) -> None:
     target.write_items(map(_item, records), lines=True)
 
 
+def _shortened_extra(record: Record) -> str:
+    """The leftovers hold the whole text as words, and answers located in those."""
+    extra = base.unpack(record, "dureader")
+    if not extra:
+        return record.extra
+    extra["documents"] = [base.without(each, "segmented_paragraphs") for each in extra.get("documents", ())]
+    located = ("answer_docs", "answer_spans", "fake_answers", "match_scores")
+    extra["fields"] = base.without(extra.get("fields", {}), *located)
+    return base.pack(**extra)
+
+
 DUREADER = Format(
     name="dureader",
     recognise=lambda source: "documents" in source.first and not source.sheet,
@@ -92,5 +103,6 @@ DUREADER = Format(
     rules=("dureader",),
     lacks=frozenset({"evidence", "offsets", "parts", "types", "candidates", "domain", "own slices"}),
     layout="dureader",
+    shortened_extra=_shortened_extra,
     spelling={"yes": "yes", "no": "no", "unanswerable": ""},
 )

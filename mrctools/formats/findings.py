@@ -11,6 +11,7 @@ class Kind(Struct, frozen=True):
     handling: str = ""
 
 
+_PERSONAL = "Mask them before you share the data. Names and addresses are not looked for."
 _KEEP = "Repair the split with `mrctools split --keep`, which moves only what leaks."
 
 FINDINGS = {
@@ -78,6 +79,9 @@ FINDINGS = {
         "questions without an answer field", "Fine in a blind file. Otherwise name the field answer."
     ),
     "empty-question": Kind("questions with no text", "Write the question or remove the record."),
+    "id-card-number": Kind("questions whose record holds an ID-card number", _PERSONAL),
+    "mobile-number": Kind("questions whose record holds a mobile number", _PERSONAL),
+    "bank-card-number": Kind("questions whose record holds a bank card number", _PERSONAL),
     "shared-context": Kind("questions whose context is in an earlier file too", _KEEP, error=True),
     "near-duplicate": Kind(
         "questions whose context largely repeats one in an earlier file", _KEEP, error=True

@@ -84,6 +84,12 @@ def _verify(source: Source, record: Record) -> None:
             raise source.error(
                 f"question {record.id}: a fact names no sentence of it. Set its passage to null."
             )
+    if record.source_offsets and list(map(len, record.source_offsets)) != [
+        len(p.sentences) for p in passages
+    ]:
+        raise source.error(
+            f"question {record.id}: `source_offsets` does not fit its sentences. Set it to []."
+        )
     try:
         msgspec.json.decode(record.extra, type=dict[str, Raw])
     except msgspec.DecodeError:
@@ -138,5 +144,6 @@ MRC = Format(
     skim=_skim,
     write=_write,
     derives_evidence=True,
+    lossless=True,
     suffix=".jsonl",
 )

@@ -6,6 +6,7 @@ from mrctools.errors import choose
 from mrctools.formats import arrow, boolq, context_lists, dureader, mrc, qangaroo, squad, table
 from mrctools.formats.base import Format
 from mrctools.formats.source import Source
+from mrctools.schema import Record
 
 # In the order of detection: the first that recognises a file reads it.
 FORMATS = {
@@ -25,6 +26,11 @@ FORMATS = {
         arrow.PARQUET,
     )
 }
+
+
+def source_format(record: Record) -> Format:
+    """The format that the record first came in. Ours, if that is not known."""
+    return FORMATS.get(record.dataset, mrc.MRC)
 
 
 def format_of(source: Source, name: str | None = None) -> Format:

@@ -162,6 +162,7 @@ def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
     documents = _documents(source)
     rules, blind = _survey(name, source, documents)
     nested = _is_nested(source)
+    has_one_title = len({str(document.title or "").strip() for document in documents}) == 1
     for number, (document, fields) in enumerate(zip(documents, source.each(dict[str, Any]), strict=True)):
         title = document.title if isinstance(document.title, str) else ""
         slices = base.text_slices(fields, ["domain"])
@@ -172,6 +173,8 @@ def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
             around = {
                 "place": [number, index] if nested else None,
                 "file": source.header,
+                # A split must still know this once the file is pooled with others.
+                "only_document": has_one_title and bool(title),
                 "document": base.without(fields, "paragraphs") if nested else None,
                 "paragraph": base.without(paragraph_fields, "context", "qas"),
             }

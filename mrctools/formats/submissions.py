@@ -36,8 +36,8 @@ def _own_id(record: Record) -> str | int:
 
 
 def _own_line(prediction: Prediction) -> dict[str, Any]:
-    fields = msgspec.structs.asdict(prediction)
-    return {name: value for name, value in fields.items() if name != "confidence" or value is not None}
+    fields, optional = msgspec.structs.asdict(prediction), ("confidence", "source_spans")
+    return {name: value for name, value in fields.items() if name not in optional or value is not None}
 
 
 def _write_mapping(pairs: Pairs, format: Format, target: Target) -> None:

@@ -8,10 +8,10 @@ from mrctools.schema import Record
 
 T = TypeVar("T")
 
-# Records are read a wave at a time, so memory does not grow with the file.
-_RECORDS_IN_A_WAVE = 20_000
-_CHARACTERS_IN_A_WAVE = 8_000_000
-_BATCHES_IN_A_WAVE = 24
+# Records are read a chunk at a time, so memory does not grow with the file.
+_RECORDS_IN_A_CHUNK = 20_000
+_CHARACTERS_IN_A_CHUNK = 8_000_000
+_BATCHES_IN_A_CHUNK = 24
 # A worker takes about a second to start and to load its tokenizer, and records are copied there and back.
 _CHARACTERS_WORTH_WORKERS = 6_000_000
 _MOST_WORKERS = 8
@@ -21,28 +21,28 @@ def in_batches(work: Callable[[list[Record]], T], records: Iterable[Record], job
     """The results in order. With `jobs` None, a large input takes the cores that there are."""
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs is {jobs}. Give 1 or more.")
-    for wave, characters in _waves(records):
-        if jobs is None and len(wave) > 1 and characters >= _CHARACTERS_WORTH_WORKERS:
+    for chunk, characters in _chunks(records):
+        if jobs is None and len(chunk) > 1 and characters >= _CHARACTERS_WORTH_WORKERS:
             from joblib import cpu_count
 
             jobs = min(cpu_count(), _MOST_WORKERS)
         if jobs is None or jobs == 1:
-            yield work(wave)
+            yield work(chunk)
             continue
         # Unlike multiprocessing's, joblib's workers do not run the user's script again.
         from joblib import Parallel, delayed
 
-        size = -(-len(wave) // _BATCHES_IN_A_WAVE)
-        yield from Parallel(jobs)(delayed(work)(wave[i : i + size]) for i in range(0, len(wave), size))
+        size = -(-len(chunk) // _BATCHES_IN_A_CHUNK)
+        yield from Parallel(jobs)(delayed(work)(chunk[i : i + size]) for i in range(0, len(chunk), size))
 
 
-def _waves(records: Iterable[Record]) -> Iterator[tuple[list[Record], int]]:
-    wave, characters = [], 0
+def _chunks(records: Iterable[Record]) -> Iterator[tuple[list[Record], int]]:
+    chunk, characters = [], 0
     for record in records:
-        wave.append(record)
+        chunk.append(record)
         characters += sum(len(passage.text) for passage in record.passages)
-        if len(wave) == _RECORDS_IN_A_WAVE or characters >= _CHARACTERS_IN_A_WAVE:
-            yield wave, characters
-            wave, characters = [], 0
-    if wave:
-        yield wave, characters
+        if len(chunk) == _RECORDS_IN_A_CHUNK or characters >= _CHARACTERS_IN_A_CHUNK:
+            yield chunk, characters
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk, characters

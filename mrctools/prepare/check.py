@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -9,15 +10,16 @@ from msgspec import Struct
 
 from mrctools.formats.corpus import Corpus, Data, inputs_of
 from mrctools.formats.findings import FINDINGS
-from mrctools.formats.mrc import MRC
+from mrctools.formats.registry import source_format
+from mrctools.prepare.personal_data import masked, personal_numbers
 from mrctools.prepare.split.grouping import Grouping
 from mrctools.progress import Progress
 from mrctools.schema import ANNOTATED, Record, group_of
 from mrctools.spans import facts_of
 
 _EXAMPLES = 3
-# HotpotQA's fullwiki files hold retrieved passages, which often lack the gold ones.
-_QUIRKS = {("hotpotqa", "fact-points-nowhere"), ("hotpotqa", "answer-not-in-text")}
+# Retrieved passages often lack the gold ones, so there these two are no errors.
+_RETRIEVAL_MISSES = ("fact-points-nowhere", "answer-not-in-text")
 
 
 class Finding(Struct):
@@ -75,11 +77,12 @@ def check(
     members: list[list[_Member]] = []
     for given in inputs:
         corpus = Corpus(given, format=format, encoding=encoding, progress=progress, allow_duplicates=True)
-        source, datasets, questions = corpus.sources[0], {}, 0
+        source, retrieved, questions = corpus.sources[0], set(), 0
         members.append([])
         for record in corpus.records():
-            datasets[record.id] = record.dataset
-            for code in _oddities(record, converted=corpus.formats[0] is MRC):
+            if source_format(record).retrieved:
+                retrieved.add(record.id)
+            for code in (*_faults(record, corpus.formats[0].lossless), *_personal_data(record)):
                 source.note(code, record.id)
             questions += 1
             if len(inputs) > 1:
@@ -88,10 +91,10 @@ def check(
         result.files.append(CheckedFile(source.name, corpus.formats[0].name, questions))
         for code in FINDINGS:
             if ids := source.findings.get(code):
-                is_quirk = all((datasets.get(id), code) in _QUIRKS for id in ids)
+                is_quirk = code in _RETRIEVAL_MISSES and retrieved.issuperset(ids)
                 result.findings.append(_finding(source.name, code, ids, is_quirk))
                 cells = source.details.get(code, {})
-                result.findings[-1].cells = sorted(cells, key=cells.__getitem__)
+                result.findings[-1].cells = list(map(masked, sorted(cells, key=cells.__getitem__)))
     if len(inputs) > 1:
         result.findings += _leaks([file.file for file in result.files], members, grouping)
     return result
@@ -102,12 +105,23 @@ def _finding(
 ) -> Finding:
     kind = FINDINGS[code]
     severity = "error" if kind.error and not is_quirk else "warning"
-    return Finding(
-        file, code, severity, len(ids), list(dict.fromkeys(ids))[:_EXAMPLES], kind.what, kind.remedy, other
-    )
+    examples = list(map(masked, list(dict.fromkeys(ids))[:_EXAMPLES]))
+    return Finding(file, code, severity, len(ids), examples, kind.what, kind.remedy, other)
 
 
-def _oddities(record: Record, converted: bool) -> Iterator[str]:
+def _personal_data(record: Record) -> frozenset[str]:
+    texts = [record.question, *record.candidates, record.extra]
+    texts += [answer.text for answer in record.answers or ()] + [piece.value for piece in record.slices]
+    context = "\n".join(f"{passage.title}\n{passage.text}" for passage in record.passages)
+    return _numbers_in(context).union(personal_numbers("\n".join(texts)))
+
+
+@lru_cache(maxsize=1)
+def _numbers_in(context: str) -> frozenset[str]:
+    return frozenset(personal_numbers(context))
+
+
+def _faults(record: Record, converted: bool) -> Iterator[str]:
     answers, facts = record.answers or [], record.evidence or []
     if not record.question.strip():
         yield "empty-question"
@@ -126,7 +140,7 @@ def _oddities(record: Record, converted: bool) -> Iterator[str]:
         yield from ("fact-points-nowhere" for fact in facts if fact.passage is None)
         for answer in answers if record.passages else ():
             if answer.type == "span" and not answer.spans and not answer.lost:
-                yield "answer-not-in-text" if record.dataset == "hotpotqa" else "unlocated"
+                yield "answer-not-in-text" if source_format(record).retrieved else "unlocated"
 
 
 def _leaks(names: list[str], members: list[list[_Member]], grouping: Grouping) -> Iterator[Finding]:

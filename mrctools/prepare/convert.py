@@ -27,7 +27,7 @@ def kind_of(record: Record) -> Kind:
     )
 
 
-class MakeUp(Struct):
+class Composition(Struct):
     """How many questions there are, of each kind."""
 
     questions: int = 0
@@ -54,7 +54,7 @@ class Conversion(Struct):
 
     output: str | None
     format: str
-    make_up: MakeUp
+    make_up: Composition
     moved_offsets: int
     warnings: list[str]
     records: list[Record]
@@ -83,7 +83,7 @@ def convert(
             yield record
 
     delivery = deliver(counted_records(), output, corpus, to)
-    make_up = MakeUp()
+    make_up = Composition()
     for kind, count in kinds.items():
         make_up.add(kind, count)
     moved = sum(len(source.findings.get("wrong-offset", ())) for source in corpus.sources)

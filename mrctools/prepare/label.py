@@ -11,14 +11,12 @@ from mrctools.errors import InputError, choose, counted
 from mrctools.files import Path
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.output import deliver
+from mrctools.formats.registry import source_format
 from mrctools.progress import Progress
 from mrctools.schema import ANNOTATED, OFFSET, Answer, Record, Span
 from mrctools.spans import derive_evidence
 
 QUESTION = "question"
-
-# These sources give no offsets: it was we who placed their spans, with the help of any annotated facts.
-_WITHOUT_OFFSETS = frozenset({"cail2020", "hotpotqa"})
 
 
 class Method(NamedTuple):
@@ -135,7 +133,7 @@ def _unplaced(record: Record) -> Record:
         spans = [Span(n, start, start + len(answer.text)) for n, start in enumerate(starts) if start >= 0]
         return replace(answer, spans=spans[:1]) if spans and len(answer.spans) == 1 else answer
 
-    if record.dataset not in _WITHOUT_OFFSETS or not record.answers:
+    if source_format(record).has_offsets or not record.answers:
         return record
     return replace(record, answers=[at_first_mention(answer) for answer in record.answers])
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from mrctools.formats.corpus import Corpus, Data, inputs_of
 from mrctools.prepare.batches import in_batches
-from mrctools.prepare.convert import MakeUp, kind_of
+from mrctools.prepare.convert import Composition, kind_of
 from mrctools.progress import Progress
 from mrctools.schema import Record, context_hash
 from mrctools.text.words import words
@@ -38,7 +38,7 @@ class FileStats(Struct):
     file: str
     format: str
     documents: int
-    make_up: MakeUp
+    make_up: Composition
     long_share: float | None
     lengths: dict[str, Spread]
 
@@ -67,7 +67,7 @@ def stats(
     """Counts and lengths for each input. Cutting words takes most of the time."""
     result = Stats([], [])
     for given in inputs_of(data):
-        corpus, make_up = Corpus(given, format=format, encoding=encoding, progress=progress), MakeUp()
+        corpus, make_up = Corpus(given, format=format, encoding=encoding, progress=progress), Composition()
         lengths: dict[str, list[int]] = defaultdict(list)
         for batch in in_batches(
             partial(_measure, count_words), _each_context_once(corpus, make_up), None if count_words else 1
@@ -84,7 +84,7 @@ def stats(
     return result
 
 
-def _each_context_once(corpus: Corpus, make_up: MakeUp) -> Iterator[Record]:
+def _each_context_once(corpus: Corpus, make_up: Composition) -> Iterator[Record]:
     seen: set[str | None] = {None}
     for record in corpus.records():
         make_up.add(kind_of(record))

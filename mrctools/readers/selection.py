@@ -1,11 +1,54 @@
-"""What a reader is shown of the data: which passages, which evidence, and which candidate is right."""
+"""What a reader is shown of the data: which text, which evidence, and which candidate is right."""
 
 import sys
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from mrctools.errors import InputError
-from mrctools.schema import ANNOTATED, Record
+from mrctools.prepare.extract.budget import is_judgment
+from mrctools.prepare.extract.offsets import source_spans
+from mrctools.schema import ANNOTATED, Prediction, Record
 from mrctools.scoring.rules import RULES
+
+# A judgment is shortened to the usual length of the training passages, once it is this many times as long.
+_TOO_LONG = 2
+# In characters. It also stands in for a model that did not store the length.
+_SHORTEST_BUDGET = 1000
+
+
+def usual_length(records: Sequence[Record]) -> int:
+    """The number of characters that nine passages in ten do not exceed."""
+    lengths = sorted(len(passage.text) for record in records for passage in record.passages)
+    return lengths[len(lengths) * 9 // 10] if lengths else 0
+
+
+def shorten_judgments(records: Sequence[Record], usual: int) -> list[Record]:
+    """Cuts those that are far longer than a reader has learned from. The others are the same objects."""
+    budget = max(usual, _SHORTEST_BUDGET)
+
+    def shorten(record: Record) -> Record:
+        if not (is_judgment(record) and any(len(p.text) > _TOO_LONG * budget for p in record.passages)):
+            return record
+        from mrctools.prepare.extract import extract_records
+
+        # The new offsets must lead back to this record, even if it was itself extracted from another.
+        return extract_records([replace(record, source_offsets=[])], unit="char", max_length=budget)[0]
+
+    return [shorten(record) for record in records]
+
+
+def with_source_spans(
+    predictions: Sequence[Prediction], shown: Sequence[Record], given: Sequence[Record]
+) -> list[Prediction]:
+    """Moves the spans from what `shorten_judgments` left to the given records, and on to their sources."""
+    extracted = any(record.source_offsets for record in given)
+    moved = []
+    for prediction, short, record in zip(predictions, shown, given, strict=True):
+        spans = prediction.spans if short is record else source_spans(short, prediction.spans)
+        original = source_spans(record, spans) if extracted else None
+        moved.append(replace(prediction, spans=spans, source_spans=original))
+    return moved
 
 
 def select_passages(records: Sequence[Record], most: int) -> list[Record]:

@@ -39,7 +39,7 @@ def presence(wanted: Sequence[str], texts: Sequence[str]) -> Floats:
     return np.frombuffer(found, np.uint8).reshape(len(texts), len(wanted)).astype(np.float64)
 
 
-def rarity(found: Floats) -> Floats:
+def idf_weights(found: Floats) -> Floats:
     """[term]: BM25's inverse document frequency, scaled to sum to 1 over the terms that occur."""
     holders = found.sum(0)
     weights: Floats = np.log((len(found) + 1) / (holders + 0.5)) * (holders > 0)

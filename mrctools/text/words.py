@@ -1,14 +1,12 @@
 """Words: jieba's for Chinese, spaCy's for English. Punctuation counts, white space does not."""
 
+import warnings
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import filterfalse
-from typing import TYPE_CHECKING
+from typing import Any
 
 from mrctools.text.sentences import clauses, english
-
-if TYPE_CHECKING:
-    from mrctools.text.segmenter import Segmenter
 
 
 def words(text: str, chinese: bool) -> list[str]:
@@ -45,7 +43,14 @@ def _clause_words(clause: str) -> tuple[str, ...]:
 
 
 @cache
-def _jieba() -> "Segmenter":
-    from mrctools.text.segmenter import Segmenter
+def _jieba() -> Any:
+    """A tokenizer of our own, which the words that a program adds to jieba's global one do not reach."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        import jieba
 
-    return Segmenter()
+    tokenizer = jieba.Tokenizer()
+    # `initialize` would log, and unmarshal a cache that anyone can write in the shared temporary folder.
+    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
+    return tokenizer

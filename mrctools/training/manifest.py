@@ -57,6 +57,8 @@ class ModelManifest(Struct, kw_only=True):
     # Those of the whole run, and the languages of the training data.
     seeds: list[int] = []
     languages: list[str] = []
+    # The usual length of the training passages, in characters.
+    passage_length: int = 0
     # The SHA-256 of each file that the reader saved.
     hashes: dict[str, str] = {}
 

@@ -16,6 +16,7 @@ from mrctools.progress import Progress
 from mrctools.readers.base import PredictionRun, Reader, is_trainable
 from mrctools.readers.calls import new_reader, predictions_of
 from mrctools.readers.registry import find_reader
+from mrctools.readers.selection import shorten_judgments, with_source_spans
 from mrctools.readers.settings import Changes, checked, from_changes, preset_of
 from mrctools.schema import Prediction, Record
 from mrctools.training.data_checks import check_answerable, language_of
@@ -98,9 +99,10 @@ class LoadedModel:
             for language, count in Counter(map(language_of, records)).items()
             if self.manifest and language not in self.manifest.languages
         )
+        shown = shorten_judgments(records, self.manifest.passage_length) if self.manifest else records
         with self._lock:
-            predictions = predictions_of(self.reader, records, run)
-        return self._calibrated(records, predictions, run.warnings)
+            predictions = predictions_of(self.reader, shown, run)
+        return self._calibrated(records, with_source_spans(predictions, shown, records), run.warnings)
 
     def _calibrated(
         self, records: Sequence[Record], predictions: list[Prediction], warnings: list[str]

@@ -22,6 +22,7 @@ from mrctools.readers.calls import fitted_reader, new_reader, predictions_of, sa
 from mrctools.readers.dev_evaluator import DevEvaluator
 from mrctools.readers.model_files import encode, write_json
 from mrctools.readers.registry import DEFAULT, find_reader
+from mrctools.readers.selection import shorten_judgments, usual_length
 from mrctools.readers.settings import (
     Changes,
     as_dict,
@@ -132,8 +133,10 @@ def train(
         dev_overlap=overlap,
         seeds=list(range(seed, seed + seeds)),
         languages=sorted(set(map(language_of, train_records))),
+        passage_length=usual_length(train_records),
     )
     refuse_secrets(first.settings)
+    dev_records = shorten_judgments(dev_records, first.passage_length)
     evaluator = DevEvaluator(dev_records)
     models = []
     with directory.opened(TrainingPlan(first, seeds), resume) if is_main_process() else nullcontext():

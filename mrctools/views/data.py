@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mrctools.errors import counted
-from mrctools.prepare.convert import Conversion, MakeUp
+from mrctools.prepare.convert import Composition, Conversion
 from mrctools.views.table import Cell, Figure, Table
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def share(count: int, total: int) -> Figure:
     return Figure(count, f"{count:,} " + f"({count / total:.1%})".rjust(8))
 
 
-def make_up_rows(columns: Sequence[MakeUp]) -> list[list[Cell]]:
+def make_up_rows(columns: Sequence[Composition]) -> list[list[Cell]]:
     return [
         [f"{label}: {value}", *(share(getattr(c, field)[value], c.questions) for c in columns)]
         for field, label in _SECTIONS.items()

@@ -104,9 +104,10 @@ def test_the_default_leaves_room_for_the_question_in_512_tokens(method):
     assert 500 < len(shorten(record, method=method).passages[0].text) + len(record.question) + 3 <= 512
 
 
-def test_a_fact_that_points_at_nothing_is_not_counted():
+def test_a_fact_that_points_at_nothing_is_not_kept():
     record = replace(LOAN, evidence=[Fact("", 1, 0), Fact("", 902), Fact("别处", 0)])
-    assert kept(extract([record]), "evidence_sentences") == (1, 1)
+    assert kept(extract([record]), "evidence_sentences") == (1, 3)
+    assert kept(extract([record]), "evidence_passages") == (0, 1)
 
 
 def test_what_cannot_be_measured_is_null():
@@ -205,7 +206,7 @@ def test_invariants(method, record, max_length, unit, max_passages):
     for old, new in zip(record.answers, short.answers, strict=True):
         assert (new.type, new.text, new.evidence) == (old.type, old.text, old.evidence)
         assert [span_text(short.passages, span) for span in new.spans] == ([] if new.lost else [old.text])
-    assert replace(short, passages=record.passages, answers=record.answers) == record
+    assert replace(short, passages=record.passages, answers=record.answers, source_offsets=[]) == record
     assert shorten(record.unlabelled(), **budget).passages == short.passages
     assert shorten(short, **budget) == short
 

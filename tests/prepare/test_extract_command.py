@@ -28,7 +28,7 @@ def cases(save):
 
 
 def test_the_command_reports_survival_beside_lead(cli, cases):
-    arguments = ("extract", cases, "-o", "short.jsonl", "--max-length", 8)
+    arguments = ("extract", cases, "-o", "short.jsonl", "--method", "bleu4", "--max-length", 8)
     report = json.loads(cli(*arguments, "--json").stdout)
     assert (report["method"], report["unit"], report["shortened"], report["lost"]) == ("bleu4", "char", 3, 1)
     assert [(row["method"], row["answers"]["percent"]) for row in report["survival"]] == [
@@ -62,11 +62,11 @@ def test_several_processes_write_the_same_bytes(cli, cases, tmp_path):
     assert (tmp_path / "1.jsonl").read_bytes() == (tmp_path / "2.jsonl").read_bytes()
 
 
-def test_the_order_holds_across_waves(cases, monkeypatch):
+def test_the_order_holds_across_chunks(cases, monkeypatch):
     whole = mrctools.extract(cases, max_length=8)
-    monkeypatch.setattr("mrctools.prepare.batches._RECORDS_IN_A_WAVE", 2)
-    in_waves = mrctools.extract(cases, max_length=8)
-    assert (in_waves.records, in_waves.to_dict()) == (whole.records, whole.to_dict())
+    monkeypatch.setattr("mrctools.prepare.batches._RECORDS_IN_A_CHUNK", 2)
+    in_chunks = mrctools.extract(cases, max_length=8)
+    assert (in_chunks.records, in_chunks.to_dict()) == (whole.records, whole.to_dict())
 
 
 def predictions_on(records):

@@ -11,7 +11,6 @@ from mrctools import Passage, Record, load
 from mrctools.prepare.extract import extract_records
 from mrctools.prepare.extract.tfidf import cosines, vectors
 from mrctools.text.bleu import Reference
-from mrctools.text.segmenter import jieba
 from mrctools.text.sentences import clauses
 from mrctools.text.words import words
 
@@ -54,6 +53,8 @@ def test_words_keep_punctuation_and_drop_white_space():
 
 @pytest.fixture(scope="module")
 def jiebas_words(tmp_path_factory):
+    import jieba
+
     tokenizer = jieba.Tokenizer()
     tokenizer.tmp_dir = tmp_path_factory.mktemp("jieba")
     return lambda text: [word for word in tokenizer.cut(text) if not word.isspace()]
@@ -93,7 +94,7 @@ def document(*paragraphs, title=""):
 
 
 def text_kept(record, max_length):
-    return extract_records([record], max_length=max_length, unit="char")[0].passages[0].text
+    return extract_records([record], method="bleu4", max_length=max_length, unit="char")[0].passages[0].text
 
 
 ARTICLE = [

@@ -115,6 +115,11 @@ def test_the_paragraphs_of_a_document_stay_together():
     assert mrctools.check([articles("唯一"), articles("唯一", start=50)]).passed
 
 
+def test_files_of_one_document_each_stay_divisible_when_they_are_pooled():
+    pooled = mrctools.convert([articles("第一批"), articles("第二批", start=50)]).records
+    assert mrctools.check([part.records for part in mrctools.split(pooled).parts.values()]).passed
+
+
 def test_intervals_on_a_source_file_keep_their_groups():
     assert mrctools.score({"0": "x"}, articles("甲", "乙")).groups == 6
     assert (

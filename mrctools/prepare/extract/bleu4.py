@@ -1,13 +1,16 @@
-"""The extractor of Liu et al. 2018 (D18-1235), and our form of it for passages without paragraphs."""
+"""The extractor of Liu et al. 2018 (D18-1235), and our form of it for judgments and other plain passages."""
 
-from itertools import pairwise
+from collections import Counter
+from itertools import chain, pairwise
 
+from mrctools.prepare.extract.budget import is_judgment
 from mrctools.prepare.extract.extractor import Extractor, Preference, best_first, with_neighbours
 from mrctools.schema import Passage, Record
 from mrctools.text.bleu import Reference
 from mrctools.text.words import lower_words, words
 
 TOP_PARAGRAPHS = 3
+_MOST_HOLDERS = 20
 _SENTENCE_ENDS = tuple("。！？!?")
 
 
@@ -16,15 +19,19 @@ def _passages(record: Record) -> list[int]:
 
 
 def _sentences(record: Record, passage: Passage) -> Preference:
-    if passage.paragraphs:
+    if passage.paragraphs and not is_judgment(record):
         return Preference(_around_best_paragraph(record, passage), truncate=True)
     return Preference(best_first(with_neighbours(_sentence_scores(record, passage))))
 
 
 def _sentence_scores(record: Record, passage: Passage) -> list[float]:
     chinese = record.chinese
-    question = Reference(words(record.question.lower(), chinese))
-    return list(map(question.smoothed_bleu, lower_words(tuple(passage.sentences), chinese)))
+    asked, sentences = words(record.question.lower(), chinese), lower_words(tuple(passage.sentences), chinese)
+    # BLEU weighs all words alike. In a long text, clauses that only say 被告 or 的 would fill the budget.
+    if len(sentences) > _MOST_HOLDERS:
+        holders = Counter(chain.from_iterable(map(set(asked).intersection, sentences)))
+        asked = [word if holders[word] <= _MOST_HOLDERS else "" for word in asked]
+    return list(map(Reference(asked).smoothed_bleu, sentences))
 
 
 def _around_best_paragraph(record: Record, passage: Passage) -> list[int]:

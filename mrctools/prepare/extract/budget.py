@@ -1,5 +1,6 @@
 """How much a record may keep, and how length is counted."""
 
+import re
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -13,9 +14,17 @@ PAPER_WORDS = 500
 READER_TOKENS = 512
 _SPECIAL_TOKENS = 3
 _FEWEST_CHARACTERS = 128
+_COURTS_WORDS = re.compile("本院认为|审理查明|[判裁][决定]如下")
 
 
-class Ruler(NamedTuple):
+def is_judgment(record: Record) -> bool:
+    """Chinese text is taken for one, unless it is in paragraphs, as web pages are, and is not a court's."""
+    if not any(passage.paragraphs for passage in record.passages):
+        return record.chinese
+    return record.chinese and all(_COURTS_WORDS.search(passage.text) for passage in record.passages)
+
+
+class LengthCounter(NamedTuple):
     unit: str
     chinese: bool
 
@@ -50,17 +59,16 @@ class Budget(Struct, frozen=True):
         if self.unit is not None:
             choose("unit", self.unit, UNITS)
 
-    def ruler(self, record: Record) -> Ruler:
+    def counter(self, record: Record) -> LengthCounter:
         """Judgments are counted in characters, as Chinese encoders read them, and the rest in words."""
-        judgment = record.chinese and not any(passage.paragraphs for passage in record.passages)
-        return Ruler(self.unit or ("char" if judgment else "word"), record.chinese)
+        return LengthCounter(self.unit or ("char" if is_judgment(record) else "word"), record.chinese)
 
     def limit(self, record: Record, passage: Passage) -> int:
         """The room for the passage's text."""
-        ruler = self.ruler(record)
-        if self.max_length is None and ruler.unit == "char":
+        counter = self.counter(record)
+        if self.max_length is None and counter.unit == "char":
             beside = _SPECIAL_TOKENS + len(record.question) + len(passage.title)
             return max(READER_TOKENS - beside, _FEWEST_CHARACTERS)
         # The paper reads a document's title as its start.
-        title = ruler.length(passage.title) if passage.paragraphs else 0
+        title = counter.length(passage.title) if passage.paragraphs else 0
         return max((self.max_length or PAPER_WORDS) - title, 0)

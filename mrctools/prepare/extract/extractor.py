@@ -24,6 +24,13 @@ class Extractor(NamedTuple):
     max_passages: int | None = None
 
 
+# Plain truncation: the first passages, and the start of each.
+LEAD = Extractor(
+    passages=lambda record: range(len(record.passages)),
+    sentences=lambda _, passage: Preference(range(len(passage.sentences)), truncate=True),
+)
+
+
 def best_first(scores: Sequence[float]) -> list[int]:
     """Positions by falling score; the earlier one on a tie."""
     return sorted(range(len(scores)), key=scores.__getitem__, reverse=True)

@@ -5,8 +5,9 @@ from pkgutil import resolve_name
 from mrctools.errors import choose
 from mrctools.prepare.extract.extractor import Extractor
 
+DEFAULT = "ranked"
 EXTRACTORS = {
-    "lead": "mrctools.prepare.extract.lead:LEAD",
+    "lead": "mrctools.prepare.extract.extractor:LEAD",
     "bleu4": "mrctools.prepare.extract.bleu4:BLEU4",
     "tfidf": "mrctools.prepare.extract.tfidf:TFIDF",
     "ranked": "mrctools.prepare.extract.ranked:RANKED",

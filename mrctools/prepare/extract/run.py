@@ -13,17 +13,17 @@ from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.output import deliver, output_format
 from mrctools.prepare.batches import in_batches
 from mrctools.prepare.extract.budget import Budget
-from mrctools.prepare.extract.cutting import cut
-from mrctools.prepare.extract.registry import EXTRACTORS, extractor_named
+from mrctools.prepare.extract.offsets import cut
+from mrctools.prepare.extract.registry import DEFAULT, EXTRACTORS, extractor_named
 from mrctools.prepare.extract.selection import Selector
-from mrctools.prepare.extract.survival import Survival, survivors
+from mrctools.prepare.extract.survival import Survival, survival_counts
+from mrctools.prepare.split.origins import origins_of
 from mrctools.progress import Progress
 from mrctools.schema import Record
 
 BASELINE = "lead"
 COMPARED_LENGTHS = (128, 256, 384)
 COMPARED_PASSAGES = (2, 4, 6)
-_WHOLE_RECORD_FORMATS = ("mrc", "parquet")
 
 
 class Trial(NamedTuple):
@@ -66,7 +66,7 @@ def extract(
     data: Data,
     output: Path | None = None,
     *,
-    method: str = "bleu4",
+    method: str = DEFAULT,
     max_length: int | None = None,
     unit: str | None = None,
     max_passages: int | None = None,
@@ -84,21 +84,22 @@ def extract(
     chosen = _trial(method, max_length, unit, max_passages)
     corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
     result = Extraction(chosen, {chosen: Survival()})
+    written = output_format(to, output or "")
+    lossless = output is None or written.lossless
 
     def extracted() -> Iterator[Record]:
-        records = corpus.records()
+        origins, records = iter(origins_of(corpus)), corpus.records()
         for first in records:
             trials = _comparison(chosen, first) if compare else [chosen, Trial(BASELINE, chosen.budget)]
             result.survival = {trial: Survival() for trial in trials}
             for part in in_batches(partial(_measure, chosen, trials), chain([first], records), jobs):
                 _merge(result, part)
-                yield from part.records
+                yield from (next(origins).marked(record, lossless) for record in part.records)
 
     delivery = deliver(extracted(), output, corpus, to)
-    written = output_format(to, output or "").name
-    if output is not None and result.shortened and written not in _WHOLE_RECORD_FORMATS:
+    if result.shortened and not lossless:
         delivery.warnings.append(
-            f"{written} cannot mark a lost answer, and may renumber the sentences. "
+            f"{written.name} cannot mark a lost answer, and may renumber the sentences. "
             "To score predictions against the original, leave out --to and write .jsonl."
         )
     return replace(result, records=delivery.records, warnings=delivery.warnings)
@@ -107,7 +108,7 @@ def extract(
 def extract_records(
     records: Iterable[Record],
     *,
-    method: str = "bleu4",
+    method: str = DEFAULT,
     max_length: int | None = None,
     unit: str | None = None,
     max_passages: int | None = None,
@@ -139,10 +140,10 @@ def _measure(chosen: Trial, trials: Sequence[Trial], records: Sequence[Record]) 
     extractors = {trial.method: extractor_named(trial.method) for trial in trials}
     for record in records:
         selectors = {method: Selector(extractor, record) for method, extractor in extractors.items()}
-        part.units.add(chosen.budget.ruler(record).unit)
+        part.units.add(chosen.budget.counter(record).unit)
         for trial, survival in part.survival.items():
             shorter = cut(record, selectors[trial.method].select(trial.budget))
-            survival.add(survivors(record, shorter))
+            survival.add(survival_counts(record, shorter))
             if trial == chosen:
                 part.records.append(shorter)
                 part.shortened += shorter.passages != record.passages

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 
-from mrctools.prepare.extract.budget import Budget, Ruler
+from mrctools.prepare.extract.budget import Budget, LengthCounter
 from mrctools.prepare.extract.extractor import Extractor, Preference
 from mrctools.schema import Record
 
@@ -34,33 +34,33 @@ class Selector:
 
     def _shorten(self, number: int, budget: Budget) -> list[str]:
         passage = self._record.passages[number]
-        ruler, limit = budget.ruler(self._record), budget.limit(self._record, passage)
-        if ruler.fits(passage.text, limit):
+        counter, limit = budget.counter(self._record), budget.limit(self._record, passage)
+        if counter.fits(passage.text, limit):
             return list(passage.sentences)
         if number not in self._preferences:
             self._preferences[number] = self._extractor.sentences(self._record, passage)
         room = limit
         while True:
-            kept = _fill(passage.sentences, self._preferences[number], ruler, room)
+            kept = _fill(passage.sentences, self._preferences[number], counter, room)
             # Pieces can make more words when they are joined than they did apart.
-            excess = ruler.length("".join(kept)) - limit
+            excess = counter.length("".join(kept)) - limit
             if excess <= 0:
                 return kept
             room = max(room - excess, 0)
 
 
-def _fill(sentences: Sequence[str], preference: Preference, ruler: Ruler, limit: int) -> list[str]:
+def _fill(sentences: Sequence[str], preference: Preference, counter: LengthCounter, limit: int) -> list[str]:
     kept, room = [""] * len(sentences), limit
     for number in preference.sentences:
         if not room:
             break
         sentence = sentences[number]
-        length = ruler.length(sentence)
+        length = counter.length(sentence)
         if length <= room:
             kept[number] = sentence
             room -= length
         elif preference.truncate or length > limit:
             # A sentence that could never fit would otherwise be passed over, however well it matched.
-            kept[number] = sentence[: ruler.prefix(sentence, room)]
+            kept[number] = sentence[: counter.prefix(sentence, room)]
             break
     return kept

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from mrctools.schema import Record
+from mrctools.schema import Fact, Record
 from mrctools.text.words import words
 
 MEASURES = ("text", "answers", "answer_words", "evidence", "evidence_sentences", "evidence_passages")
@@ -35,7 +35,7 @@ class Survival:
         self.add((measure, share.kept, share.total) for measure, share in other.shares.items())
 
 
-def survivors(before: Record, after: Record) -> Iterator[tuple[str, int, int]]:
+def survival_counts(before: Record, after: Record) -> Iterator[tuple[str, int, int]]:
     """(measure, kept, total) for each measure that applies to this question."""
     yield "text", _characters(after), _characters(before)
     answer = after.answer
@@ -44,14 +44,26 @@ def survivors(before: Record, after: Record) -> Iterator[tuple[str, int, int]]:
     if answer and answer.type in ("free", "choice"):
         wanted = Counter(words(answer.text.lower(), before.chinese))
         yield "answer_words", _found(wanted, after), _found(wanted, before)
-    # A fact that pointed at nothing to begin with cannot be cut away.
-    facts = {(fact.passage, fact.sentence) for fact in before.evidence or () if fact.passage is not None}
-    if facts:
-        whole = [before.passages[p].sentences[s] == after.passages[p].sentences[s] != "" for p, s in facts]
+    # A fact that points at nothing, as where retrieval missed its passage, is gold that is not kept.
+    if facts := set(before.evidence or ()):
+        whole = [_is_whole(fact, before, after) for fact in facts]
         yield "evidence", all(whole), 1
         yield "evidence_sentences", sum(whole), len(whole)
-        if len(before.passages) > 1:
-            yield "evidence_passages", all(any(after.passages[p].sentences) for p, _ in facts), 1
+        if len(before.passages) > 1 or any(fact.passage is None for fact in facts):
+            yield "evidence_passages", all(_has_passage(fact, after) for fact in facts), 1
+
+
+def _is_whole(fact: Fact, before: Record, after: Record) -> bool:
+    if fact.passage is None:
+        return False
+    old, new = (record.passages[fact.passage].sentences[fact.sentence] for record in (before, after))
+    return old == new != ""
+
+
+def _has_passage(fact: Fact, record: Record) -> bool:
+    """A fact whose number is past the end still names its passage."""
+    named = record.passages if fact.passage is None else [record.passages[fact.passage]]
+    return any(any(p.sentences) for p in named if fact.passage is not None or p.title == fact.title)
 
 
 def _characters(record: Record) -> int:

@@ -14,22 +14,22 @@ from mrctools.text.overlap import Floats
 
 def at_best_mentions(record: Record) -> list[Answer]:
     """Copies of the references, with each span that stood at the first of several mentions at the best."""
-    references, chooser = record.answers or [], _Chooser(record)
-    choices = {span: chooser.choices(span) for answer in references for span in answer.spans}
+    references, ranker = record.answers or [], _MentionRanker(record)
+    choices = {span: ranker.choices(span) for answer in references for span in answer.spans}
     settled = [span for span, mentions in choices.items() if len(mentions) < 2]
     placed = []
     for answer in references:
         spans = list(answer.spans)
         for position, span in enumerate(answer.spans):
             if span not in settled:
-                spans[position] = chooser.best(
+                spans[position] = ranker.best(
                     choices[span], spans[:position] + spans[position + 1 :], settled
                 )
         placed.append(replace(answer, spans=spans))
     return placed
 
 
-class _Chooser:
+class _MentionRanker:
     """One record's mentions. A passage's sentences are scored once, and only if there is a choice to make."""
 
     def __init__(self, record: Record) -> None:
@@ -50,29 +50,29 @@ class _Chooser:
     def best(self, mentions: Sequence[Span], taken: Sequence[Span], settled: Sequence[Span]) -> Span:
         """In order: clear of the answer's other spans, whole, where another reference is, likeliest."""
 
-        def merit(mention: Span) -> tuple[bool, bool, bool, float]:
+        def rank(mention: Span) -> tuple[bool, bool, bool, float]:
             text = self._texts[mention.passage]
             whole = on_edge(text, mention.start) and on_edge(text, mention.end)
             return (
                 not _overlaps(mention, taken),
                 whole,
                 _overlaps(mention, settled),
-                self._log_chance(mention),
+                self._log_probability(mention),
             )
 
-        return max(mentions, key=merit)
+        return max(mentions, key=rank)
 
-    def _log_chance(self, mention: Span) -> float:
+    def _log_probability(self, mention: Span) -> float:
         if mention.passage not in self._scored:
             passage = self._record.passages[mention.passage]
-            odds = relevance(self._record.question, passage.sentences, self._record.chinese)
-            chances = self._passage_chances[mention.passage] - np.logaddexp(0, -odds)
-            self._scored[mention.passage] = sentence_ends(passage), chances.tolist()
+            logits = relevance(self._record.question, passage.sentences, self._record.chinese)
+            scores = self._passage_scores[mention.passage] - np.logaddexp(0, -logits)
+            self._scored[mention.passage] = sentence_ends(passage), scores.tolist()
         ends, scores = self._scored[mention.passage]
         return max(scores[sentence] for sentence in touched(ends, mention.start, mention.end))
 
     @cached_property
-    def _passage_chances(self) -> Floats:
+    def _passage_scores(self) -> Floats:
         return passage_relevance(self._record.question, self._record.passages, self._record.chinese)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mrctools.schema import Passage
-from mrctools.text.overlap import Floats, presence, rarity, searchable, terms
+from mrctools.text.overlap import Floats, idf_weights, presence, searchable, terms
 
 # Pairs start from this many passages, so that the work grows with the passages and not with their square.
 _ANCHORS = 10
@@ -25,7 +25,7 @@ def pair_signals(question: str, passages: Sequence[Passage], chinese: bool) -> t
 
     singles, pairs = terms(question, chinese)
     by_single, by_pair = presence(singles, texts), presence(pairs, texts)
-    single_weights, pair_weights = rarity(by_single), rarity(by_pair)
+    single_weights, pair_weights = idf_weights(by_single), idf_weights(by_pair)
     in_title = presence(singles, titles)
     named = _mentions([asked], names)[0]
     named_names = {name for name, is_named in zip(names, named, strict=True) if is_named}

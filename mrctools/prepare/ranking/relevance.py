@@ -1,16 +1,20 @@
 """How likely each sentence and each passage is to be a question's evidence, by a few learned weights.
 
-benchmarks/fit_ranked.py fits the weights.
+There are `FOLDS` sets of weights, and a hash of the question chooses one. benchmarks/fit_ranked.py fits each
+set without the questions that choose it, so no question of a public data set meets weights that have seen it.
 """
 
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import msgspec
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from mrctools.prepare.ranking.passage_features import pair_signals
+from mrctools.prepare.ranking.region_features import region_signals
 from mrctools.prepare.ranking.sentence_features import signals
 from mrctools.schema import Passage
 from mrctools.text.overlap import Floats
@@ -18,6 +22,7 @@ from mrctools.text.overlap import Floats
 # A convolution over sentences: its kernel [window, inputs, outputs] and its bias [outputs].
 Layer = tuple[Floats, Floats]
 
+FOLDS = 4
 # Rounding keeps one machine's last bits from giving another order than another's.
 _DECIMALS = 6
 
@@ -25,8 +30,7 @@ _DECIMALS = 6
 class Weights:
     """The layers for each language, and one weight for each signal of a pair of passages."""
 
-    def __init__(self, stored: bytes) -> None:
-        numbers = msgspec.json.decode(stored)
+    def __init__(self, numbers: dict[str, Any]) -> None:
         self.chinese, self.english = (
             [(np.array(layer["kernel"]), np.array(layer["bias"])) for layer in numbers[language]]
             for language in ("chinese", "english")
@@ -35,34 +39,45 @@ class Weights:
 
 
 @cache
-def weights() -> Weights:
-    return Weights((files("mrctools.prepare.ranking") / "weights.json").read_bytes())
+def weights() -> list[Weights]:
+    stored = (files("mrctools.prepare.ranking") / "weights.json").read_bytes()
+    return list(map(Weights, msgspec.json.decode(stored)))
+
+
+def fold_of(question: str) -> int:
+    return xxh3_64_intdigest(question.strip().encode(errors="ignore")) % FOLDS
+
+
+def features(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
+    """[sentence, feature]"""
+    return np.hstack([signals(question, sentences, chinese), region_signals(question, sentences, chinese)])
 
 
 def relevance(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
     """[sentence]: the log odds of being evidence. A blanked sentence has none."""
-    odds = np.full(len(sentences), -np.inf)
+    logits = np.full(len(sentences), -np.inf)
     present = [number for number, sentence in enumerate(sentences) if sentence]
     if present:
-        layers = weights().chinese if chinese else weights().english
-        odds[present] = forward(layers, signals(question, [sentences[n] for n in present], chinese))
-    return odds
+        own = weights()[fold_of(question)]
+        layers = own.chinese if chinese else own.english
+        logits[present] = forward(layers, features(question, [sentences[n] for n in present], chinese))
+    return logits
 
 
 def passage_relevance(question: str, passages: Sequence[Passage], chinese: bool) -> Floats:
-    """[passage]: up to a constant, the log chance of being either half of the pair that answers."""
-    odds = np.full(len(passages), -np.inf)
+    """[passage]: up to a constant, the log probability of being either half of the pair that answers."""
+    logits = np.full(len(passages), -np.inf)
     present = [number for number, passage in enumerate(passages) if any(passage.sentences)]
     if len(present) < 2:
-        odds[present] = 0
-        return odds
+        logits[present] = 0
+        return logits
     anchors, values = pair_signals(question, [passages[number] for number in present], chinese)
-    scores = values @ weights().pairs
+    scores = values @ weights()[fold_of(question)].pairs
     scores[range(len(anchors)), anchors] = -np.inf
     either = np.logaddexp.reduce(scores, axis=0)
     either[anchors] = np.logaddexp(either[anchors], np.logaddexp.reduce(scores, axis=1))
-    odds[present] = either.round(_DECIMALS)
-    return odds
+    logits[present] = either.round(_DECIMALS)
+    return logits
 
 
 def forward(layers: Sequence[Layer], values: Floats) -> Floats:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mrctools.text.overlap import Floats, presence, rarity, searchable, terms
+from mrctools.text.overlap import Floats, idf_weights, presence, searchable, terms
 
 # How a question asks for a kind of answer, and how a sentence shows that it holds one.
 _KINDS = {
@@ -60,7 +60,7 @@ def signals(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
     texts, form = _form(tuple(sentences), chinese)
     singles, pairs = terms(question, chinese)
     by_single, by_pair = presence(singles, texts), presence(pairs, texts)
-    best = int(np.argmax(np.round(by_single @ rarity(by_single) + by_pair @ rarity(by_pair), 9)))
+    best = int(np.argmax(np.round(by_single @ idf_weights(by_single) + by_pair @ idf_weights(by_pair), 9)))
     asked = np.array([bool(pattern.search(question.lower())) for pattern in _ASKS], np.float64)
     steps = np.arange(len(texts)) - best
     nearness = 1 / (1 + np.abs(steps))
@@ -71,7 +71,7 @@ def signals(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
             *_coverage(by_single, _focus(singles, asked_text), best),
             *_coverage(by_pair, _focus(pairs, asked_text), best),
             by_single.sum(1) / (1 + np.array([len(t) if chinese else t.count(" ") for t in texts])),
-            echoes @ rarity(echoes),
+            echoes @ idf_weights(echoes),
             nearness * (steps < 0),
             nearness * (steps > 0),
             form[:, : len(_KINDS)] @ asked[: len(_KINDS)],
@@ -92,7 +92,7 @@ def _focus(wanted: Sequence[str], question: str) -> Floats:
 
 def _coverage(found: Floats, focus: Floats, best: int) -> list[Floats]:
     """How much of the question each sentence holds: alone, with its neighbours, and beyond the best one."""
-    weights = rarity(found)
+    weights = idf_weights(found)
     own = found @ weights
     padded = np.zeros((len(found) + 2, found.shape[1]))
     padded[1:-1] = found

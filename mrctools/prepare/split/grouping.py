@@ -9,7 +9,7 @@ from itertools import compress
 
 from xxhash import xxh3_64_intdigest as _hash
 
-from mrctools.formats.registry import FORMATS
+from mrctools.formats.registry import source_format
 from mrctools.schema import Passage, Record, group_of
 
 # The share of the shorter text that makes it a near-duplicate; and that, unbroken, under one question.
@@ -18,6 +18,7 @@ OVERLAPPING = 0.4
 # A text with fewer letters and digits says too little to tell a copy from a coincidence.
 SHORTEST = 30
 _FAILURES_ALLOWED = 12
+_ONLY_DOCUMENT = '"only_document":true'
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _NOT_ASCII_LETTERS = bytes(code for code in range(256) if not bytes([code]).isalnum())
@@ -83,9 +84,11 @@ class Grouping:
         for key in (record.group or group_of(record), *keys):
             if (first := self._keys.setdefault(key, context)) != context:
                 self._unions.join((first, context))
+        if record.source_contexts:
+            self._unions.join((context, *(int(original, 16) for original in record.source_contexts)))
         if len(record.passages) == 1:
-            format, title = FORMATS.get(record.dataset), record.passages[0].title.strip()
-            if title and format and format.titles_name_documents:
+            title = record.passages[0].title.strip()
+            if title and source_format(record).titles_name_documents and _ONLY_DOCUMENT not in record.extra:
                 self._file_titles[title].add(context)
         elif record.evidence and record.answers:
             # Retrieval can miss every passage that another copy of the question has.

@@ -20,7 +20,7 @@ from mrctools.formats.base import Format
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.mrc import MRC
 from mrctools.formats.output import output_format, write_records
-from mrctools.prepare.convert import Kind, MakeUp, kind_of
+from mrctools.prepare.convert import Composition, Kind, kind_of
 from mrctools.prepare.split.folder import MANIFEST, replacing
 from mrctools.prepare.split.grouping import Grouping
 from mrctools.prepare.split.keep import EarlierSplit, Kept
@@ -35,7 +35,7 @@ _TOLERATED_POINTS = 2
 class Part(Struct):
     """`records` is empty if they went to a file."""
 
-    make_up: MakeUp
+    make_up: Composition
     groups: int = 0
     file: str | None = None
     sha256: str | None = None
@@ -149,7 +149,7 @@ def split(
         assign(distinct, weights)
 
         sizes = Counter(group.part for group in distinct)
-        parts = {name: Part(MakeUp(), sizes[name]) for name in weights}
+        parts = {name: Part(Composition(), sizes[name]) for name in weights}
         for (name, kind), count in Counter(zip((g.part for g in groups), spool.kinds, strict=True)).items():
             parts[str(name)].make_up.add(kind, count)
         inputs = [

@@ -1,15 +1,14 @@
-"""A record cut down to a selection, with its spans moved to match."""
+"""A record cut down to a selection, and the way from its offsets to the original's and back."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
-from mrctools.formats.base import pack, unpack, without
+from mrctools.formats.registry import source_format
 from mrctools.schema import Answer, Record, Span
 from mrctools.spans import sentence_ends
-
-_LOCATED_IN_WORDS = ("answer_docs", "answer_spans", "fake_answers", "match_scores")
 
 
 def cut(record: Record, selection: Sequence[list[str]]) -> Record:
@@ -20,7 +19,10 @@ def cut(record: Record, selection: Sequence[list[str]]) -> Record:
     pairs = zip(record.passages, passages, strict=True)
     starts = [([0, *sentence_ends(old)], [0, *sentence_ends(new)]) for old, new in pairs]
     answers = record.answers and [_follow(answer, starts) for answer in record.answers]
-    return replace(record, passages=passages, answers=answers, extra=_without_old_text(record))
+    # A sentence can lose only its end, so a second cut leaves its start in the original as it was.
+    offsets = record.source_offsets or [old[:-1] for old, _ in starts]
+    extra = source_format(record).shortened_extra(record)
+    return replace(record, passages=passages, answers=answers, source_offsets=offsets, extra=extra)
 
 
 def _follow(answer: Answer, starts: Sequence[tuple[list[int], list[int]]]) -> Answer:
@@ -42,11 +44,18 @@ def _kept_before(offset: int, old_starts: list[int], new_starts: list[int]) -> i
     )
 
 
-def _without_old_text(record: Record) -> str:
-    """DuReader's leftovers hold the uncut text as words, and answers located in those."""
-    extra = unpack(record, "dureader")
-    if not extra:
-        return record.extra
-    extra["documents"] = [without(fields, "segmented_paragraphs") for fields in extra.get("documents", ())]
-    extra["fields"] = without(extra.get("fields", {}), *_LOCATED_IN_WORDS)
-    return pack(**extra)
+def source_spans(record: Record, spans: Sequence[Span]) -> list[Span]:
+    """Where the spans' text stood before `extract`. A span that runs across a gap becomes several."""
+    if not record.source_offsets:
+        return list(spans)
+    found: list[Span] = []
+    # A plugin may name a passage that is not there.
+    for span in (span for span in spans if span.passage < len(record.passages)):
+        first = len(found)
+        bounds = pairwise([0, *sentence_ends(record.passages[span.passage])])
+        for (start, end), source in zip(bounds, record.source_offsets[span.passage], strict=True):
+            left, right = (source + at - start for at in (max(start, span.start), min(end, span.end)))
+            if left < right:
+                touches = len(found) > first and found[-1].end == left
+                found.append(Span(span.passage, found.pop().start if touches else left, right))
+    return found
