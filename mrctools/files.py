@@ -5,6 +5,7 @@ import json
 import mmap
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, cast
@@ -18,6 +19,7 @@ Buffer = bytes | mmap.mmap
 
 MAX_UNPACKED = 2 * 2**30
 _BLOCK = 2**24
+_BUFFER = 2**20
 
 
 def read_bytes(path: Path) -> Buffer:
@@ -29,6 +31,26 @@ def read_bytes(path: Path) -> Buffer:
     except OSError as error:
         raise InputError(f"{os.fspath(path)}: cannot read it: {error.strerror}. Check the path.") from None
     return _unpack(content, os.fspath(path)) if content[:2] == b"\x1f\x8b" else content
+
+
+class Content(msgspec.Struct):
+    """A file that has been read already, as a pipe can be only once."""
+
+    path: str
+    data: Buffer
+
+    @property
+    def name(self) -> str:
+        return name_of(self.path)
+
+
+def read_content(path: Path) -> Content:
+    return Content(os.fspath(path), read_bytes(path))
+
+
+def name_of(path: Path) -> str:
+    """A path as text that can be written anywhere, even if its bytes are not UTF-8."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 def _unpack(packed: Buffer, name: str) -> bytes:
@@ -98,51 +120,102 @@ def sha256_of(path: Path) -> str:
 
 
 def pretty_json(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
+    try:
+        compact = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # A file's name that is not UTF-8.
+        compact = json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace")
+    text = msgspec.json.format(compact, indent=2) + b"\n"
+    # JSON lets these control characters stand as they are, and a terminal obeys them.
+    return re.sub(rb"\x7f|\xc2[\x80-\x9f]", lambda found: b"\\u%04x" % found[0][-1], text)
 
 
 def refuse_overwrite(output: Path, inputs: Iterable[object]) -> None:
     """Raise if `output` is one of the inputs, by whatever name."""
-    for given in inputs:
+    for given in inputs if os.path.isfile(output) else ():
         with suppress(OSError):
             if isinstance(given, str | os.PathLike) and os.path.samefile(output, given):
                 raise InputError(f"{os.fspath(output)}: is also an input. Write to another name.")
 
 
+def is_standard_output(path: Path) -> bool:
+    """By any of its names, or by that of the file which it is redirected to."""
+    with suppress(OSError):
+        return os.fspath(path) == "-" or (
+            os.path.samestat(os.stat(path), os.fstat(1)) and not os.path.samefile(path, os.devnull)
+        )
+    return False
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it can only be written to, and not replaced: a device, a pipe or an open descriptor."""
+    is_descriptor = re.fullmatch(r"/dev/(?:std(?:out|err)|fd/\d+)|/proc/\w+/fd/\d+", os.fspath(path))
+    return (
+        bool(is_descriptor) or is_standard_output(path) or (os.path.exists(path) and not os.path.isfile(path))
+    )
+
+
 @contextmanager
-def atomic(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes its name only once it is complete. A name that ends in .gz is compressed."""
+def atomic(path: Path, append: bool = False) -> Iterator[IO[bytes]]:
+    """How every output is written: whole or not at all. A name that ends in .gz is compressed.
+
+    A file is replaced, unless `append` is set. `-` is standard output, and a stream keeps what it holds.
+    """
     name = os.fspath(path)
-    # A device or a pipe cannot be replaced, only written to.
-    direct = os.path.exists(name) and not os.path.isfile(name)
-    target = name if direct else os.path.realpath(name)
-    folder = os.path.dirname(target)
-    partial = target if direct else os.path.join(folder, f".mrctools-{os.urandom(6).hex()}.part")
-    new_folder = not direct and not os.path.exists(folder)
     try:
         with ExitStack() as stack:
-            if new_folder:
-                os.makedirs(folder, exist_ok=True)
-            file: IO[bytes] = stack.enter_context(open(partial, "wb", buffering=2**20))
-            if os.path.isfile(target):
-                os.chmod(partial, os.stat(target).st_mode)
+            file = stack.enter_context(_appending(name) if append or is_stream(name) else _replacing(name))
             if name.endswith(".gz"):
                 import gzip
 
                 file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
             yield file
-        if not direct:
-            os.replace(partial, target)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InputError(f"{name}: cannot write it: {error.strerror}. Choose another place.") from None
+
+
+@contextmanager
+def _appending(name: str) -> Iterator[IO[bytes]]:
+    from shutil import copyfileobj
+    from tempfile import TemporaryFile
+
+    with ExitStack() as stack:
+        if is_standard_output(name):
+            sys.stdout.flush()
+            target: IO[bytes] = sys.stdout.buffer
+        else:
+            if not os.path.exists(name):
+                os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
+            target = stack.enter_context(open(name, "ab"))
+        spool = stack.enter_context(TemporaryFile(buffering=_BUFFER))
+        yield spool
+        spool.seek(0)
+        copyfileobj(spool, target)
+        target.flush()
+
+
+@contextmanager
+def _replacing(name: str) -> Iterator[IO[bytes]]:
+    target = os.path.realpath(name)
+    folder = os.path.dirname(target)
+    partial, is_new_folder = (
+        os.path.join(folder, f".mrctools-{os.urandom(6).hex()}.part"),
+        not os.path.exists(folder),
+    )
+    try:
+        if is_new_folder:
+            os.makedirs(folder, exist_ok=True)
+        with open(partial, "wb", buffering=_BUFFER) as file:
+            if os.path.isfile(target):
+                os.chmod(partial, os.stat(target).st_mode)
+            yield file
+        os.replace(partial, target)
     finally:
-        if not direct:
-            with suppress(OSError):
-                os.remove(partial)
-                if new_folder:
-                    os.rmdir(folder)
+        with suppress(OSError):
+            os.remove(partial)
+            if is_new_folder:
+                os.rmdir(folder)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -161,7 +161,11 @@ def context_hash(texts: Iterable[str]) -> str | None:
 def group_of(record: Record) -> str:
     """The context's hash. A record with no text is its own group."""
     texts = [passage.text for passage in record.passages]
-    return context_hash(texts) or xxh3_128_hexdigest(f"\0{record.id}\0{record.question}".encode())
+    return context_hash(texts) or lone_group(record.id, record.question)
+
+
+def lone_group(id: str, question: str) -> str:
+    return xxh3_128_hexdigest(f"\0{id}\0{question}".encode())
 
 
 def json_schema() -> dict[str, Any]:

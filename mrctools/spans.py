@@ -1,10 +1,17 @@
 """Where an answer stands in a text, and which sentences that makes its evidence."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
 from mrctools.schema import Answer, Fact, Passage, Record, Span
+
+# With CRLF as one character, with LF as two, and in UTF-16 as JavaScript counts.
+_OTHER_LENGTHS: tuple[Callable[[str], int], ...] = (
+    lambda text: len(text) - text.count("\r\n"),
+    lambda text: len(text) + text.count("\n") - text.count("\r\n"),
+    lambda text: len(text.encode("utf-16-le")) // 2,
+)
 
 
 def occurrences(text: str, part: str) -> Iterator[int]:
@@ -16,10 +23,23 @@ def occurrences(text: str, part: str) -> Iterator[int]:
 
 
 def nearest(text: str, part: str, start: int) -> int | None:
-    """The occurrence of `part` closest to `start`; the earlier one on a tie."""
+    """The occurrence of `part` that an offset means.
+
+    That is the one at the offset, as we count it or as other tools do; or else the closest that is no
+    piece of a longer word or number, and the earlier one on a tie.
+    """
     if start >= 0 and text.startswith(part, start):
         return start
-    return min(occurrences(text, part), key=lambda found: abs(found - start), default=None)
+    found = list(occurrences(text, part))
+    for length in _OTHER_LENGTHS if len(found) > 1 and start > 0 else ():
+        place = bisect_left(found, start, key=lambda each: length(text[:each]))
+        if place < len(found) and length(text[: found[place]]) == start:
+            return found[place]
+
+    def rank(each: int) -> tuple[bool, int]:
+        return not (on_edge(text, each) and on_edge(text, each + len(part))), abs(each - start)
+
+    return min(found, key=rank, default=None)
 
 
 def sentence_ends(passage: Passage) -> list[int]:

@@ -23,7 +23,6 @@ LAYERS = [
     {"views"},
     {"cli", "__main__", "__init__"},
 ]
-TO_RENAME = {"Columns", "Document", "Item", "Part", "Predicted", "Reading", "Reference", "Skimmed"}
 FILES = [str(EXAMPLES / "pred_a.json"), str(EXAMPLES / "cail2020.json")]
 
 
@@ -69,7 +68,7 @@ def test_no_two_classes_have_one_name():
         for node in tree.body:
             if isinstance(node, ast.ClassDef):
                 homes[node.name.lstrip("_")].append(module)
-    assert {name: own for name, own in homes.items() if len(own) > 1 and name not in TO_RENAME} == {}
+    assert {name: own for name, own in homes.items() if len(own) > 1} == {}
 
 
 def test_each_readers_folder_has_the_same_files():

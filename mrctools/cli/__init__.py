@@ -24,6 +24,11 @@ _QUICK = {"score", "compare", "gate"}
 class Refusal(click.ClickException):
     exit_code = 2
 
+    def format_message(self) -> str:
+        from mrctools.views.table import printable
+
+        return printable(self.message)
+
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:

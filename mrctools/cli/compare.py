@@ -12,22 +12,25 @@ from mrctools.cli import options
 @click.option(
     "-b", multiple=True, required=True, type=options.PATH, metavar="PRED", help="System b; repeat for seeds."
 )
-@click.argument("gold", type=options.PATH)
+@click.argument("gold", required=False, type=options.PATH)
 @options.rules
 @options.confidence
 @options.only_predicted
 @click.option(
     "--show", type=click.IntRange(0), default=5, show_default=True, help="Fixed and broken questions to list."
 )
+@click.option(
+    "--by", metavar="SLICE", multiple=True, help="Rows for this slice.  [default: those that moved most]"
+)
 @options.html
 @options.per_question
-@options.cleaning
+@options.run_layout
 @options.reading
 @options.printing
 def command(
     a: tuple[str, ...],
     b: tuple[str, ...],
-    gold: str,
+    gold: str | None,
     show: int,
     html: str | None,
     no_passages: bool,
@@ -45,17 +48,18 @@ def command(
       mrctools compare -a old.json -b new.json gold.json
       mrctools compare -a old1.json -a old2.json -b new1.json -b new2.json gold.json
     """
+    from mrctools.cli import outputs
     from mrctools.scoring.compare import compare
     from mrctools.views.comparison import comparison_tables
     from mrctools.views.rows import rows_bytes
 
+    reports = [(outputs.HTML, html), (outputs.PER_QUESTION, per_question)]
+    outputs.check_destinations(reports, [*a, *b, gold])
     result = compare(a, b, gold, **settings)
-    options.write_all(
-        {
-            html: lambda: options.page(result, no_passages),
-            per_question: lambda: rows_bytes(result.per_question(), per_question or ""),
-        },
-        [*a, *b, gold],
+    outputs.write_reports(
+        reports,
+        lambda: options.page(result, no_passages),
+        lambda: rows_bytes(result.per_question(), per_question or ""),
     )
     shown = 0 if style == "latex" else show
     options.report(result, lambda: comparison_tables(result, shown, one_table=style == "csv"), as_json, style)

@@ -19,8 +19,8 @@ from mrctools.cli import names, options
 def command(inputs: tuple[str, ...], output: str, as_json: bool, style: str, **settings: Any) -> None:
     """Convert data sets to one schema, or to one another.
 
-    Several inputs are pooled. Formats: mrc, cjrc, cail2020, cail2021, hotpotqa, squad, dureader, boolq,
-    qangaroo, table, parquet.
+    Several inputs are pooled. Formats: mrc, cjrc, cail2020, cail2021, lawbench, cmrc2018, hotpotqa, squad,
+    dureader, boolq, qangaroo, table, parquet.
 
     \b
     Examples:

@@ -1,6 +1,6 @@
 """Options and output that commands share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import click
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(readable=False)
+_OUTPUTS = ("output", "html", "per_question", "disagreements", "junit", "summary")
 
 
 class Result(Protocol):
@@ -80,15 +81,31 @@ def page(result: Any, no_passages: bool = False) -> bytes:
     return report_html(result, passages=not no_passages).encode()
 
 
-def cleaning(command: Command) -> Command:
-    """Adds `clean`, `id_field` and `answer_field`, for a language model's output."""
-    for field in ("answer", "id"):
-        command = click.option(
-            f"--{field}-field", metavar="NAME", help=f"Field of a prediction line that holds its {field}."
-        )(command)
-    return click.option(
-        "--clean", is_flag=True, default=False, help="Tidy a language model's answers first."
+_FIELDS = {
+    "gold": "Field that holds the gold, in runs that have their own. Then there is no GOLD.",
+    "id": "Field that holds the question's id.",
+    "evidence": "Field that holds the predicted evidence: facts, sentence numbers or quotes.",
+    "answer": "Field that holds the predicted answer, such as output.pred.",
+}
+
+
+def run_layout(command: Command) -> Command:
+    """Adds the options that say where a run has its answers, and how to clean them."""
+    for field, text in _FIELDS.items():
+        command = click.option(f"--{field}-field", metavar="PATH", help=text)(command)
+    command = click.option(
+        "--answer-pattern", metavar="REGEX", help="Clean, and take this pattern's last match as the answer."
     )(command)
+    return click.option(
+        "--clean", is_flag=True, default=False, help="Find the final answer in a language model's reply."
+    )(command)
+
+
+def runs_and_gold(files: tuple[str, ...], gold_field: str | None) -> tuple[tuple[str, ...], str | None]:
+    """With --gold-field, every file is a run."""
+    if gold_field is None and len(files) < 2:
+        raise click.UsageError("Give PRED and then GOLD; or --gold-field, for a run that holds its own gold.")
+    return (files, None) if gold_field else (files[:-1], files[-1])
 
 
 def untrained_reader(command: Command) -> Command:
@@ -119,27 +136,14 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def report(result: Result, tables: "Callable[[], Iterable[Table]]", as_json: bool, style: str) -> None:
-    """The result to standard output, and its warnings to standard error."""
-    from mrctools.files import pretty_json
+    """The result to standard output, unless an output went there; and its warnings to standard error."""
+    from mrctools.files import is_standard_output, pretty_json
     from mrctools.views.table import render
 
-    click.echo(pretty_json(result.to_dict()).decode() if as_json else render(tables(), style), nl=False)
+    context = click.get_current_context()
+    is_taken = any(is_standard_output(path) for path in map(context.params.get, _OUTPUTS) if path)
+    text = pretty_json(result.to_dict()).decode() if as_json else render(tables(), style)
+    click.echo(text, nl=False, err=is_taken)
     warn(result.warnings)
     # Held to the end, since a process that exits need not free it piece by piece.
-    click.get_current_context().meta[__name__] = result
-
-
-def write_all(contents: "Mapping[str | None, Callable[[], bytes]]", inputs: Iterable[object]) -> None:
-    """Side outputs by path, for those that were asked for: all of them, or none."""
-    from contextlib import ExitStack
-
-    from mrctools.files import atomic, refuse_overwrite
-
-    inputs = list(inputs)
-    with ExitStack() as stack:
-        for path, content in contents.items():
-            if path is not None:
-                refuse_overwrite(path, inputs)
-                file = stack.enter_context(atomic(path))
-                file.write(content())
-                file.flush()
+    context.meta[__name__] = result

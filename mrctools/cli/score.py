@@ -6,7 +6,7 @@ from mrctools.cli import options
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="PRED... GOLD")
+@click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="PRED... [GOLD]")
 @options.rules
 @options.confidence
 @options.only_predicted
@@ -22,7 +22,7 @@ from mrctools.cli import options
 )
 @options.html
 @options.per_question
-@options.cleaning
+@options.run_layout
 @options.reading
 @options.printing
 def command(
@@ -39,21 +39,26 @@ def command(
 ) -> None:
     """Score predictions by the gold's official rules.
 
-    Several prediction files are taken as seeds of one system.
+    Several prediction files are taken as seeds of one system. For several systems, use leaderboard.
 
     \b
     Examples:
       mrctools score pred.json gold.json
       mrctools score seed1.json seed2.json seed3.json gold.json --format latex
       mrctools score llm.jsonl gold.json --clean --html report.html
+      mrctools score run.jsonl --gold-field answers --rules squad
       mrctools score --human wang.xlsx li.xlsx --disagreements settle.xlsx
     """
+    from mrctools.cli import outputs
     from mrctools.scoring.score import Score, score
     from mrctools.views.scores import score_tables
 
-    *predictions, gold = files
-    if not human and not predictions:
-        raise click.UsageError("Give PRED and then GOLD; or with --human, GOLD alone.")
+    reports = [
+        (outputs.HTML, html),
+        (outputs.PER_QUESTION, per_question),
+        (outputs.DISAGREEMENTS, disagreements),
+    ]
+    outputs.check_destinations(reports, files)
     if disagreements and not human:
         raise click.UsageError("--disagreements needs --human.")
     result: Score
@@ -64,7 +69,9 @@ def command(
             files, **{name: settings[name] for name in ("rules", "confidence", "format", "encoding")}
         )
     else:
-        result = score(predictions, gold, **settings)
+        result = score(*options.runs_and_gold(files, settings["gold_field"]), **settings)
+    for name in by:
+        result.slice(name)
     tables = [] if as_json else score_tables(result, by, one_table=style == "csv")
 
     def rows() -> bytes:
@@ -72,12 +79,10 @@ def command(
 
         return rows_bytes(result.per_question(), per_question or "")
 
-    options.write_all(
-        {
-            html: lambda: options.page(result, no_passages),
-            per_question: rows,
-            disagreements: lambda: agreed.disagreement_sheet(disagreements or ""),
-        },
-        files,
+    outputs.write_reports(
+        reports,
+        lambda: options.page(result, no_passages),
+        rows,
+        lambda: agreed.disagreement_sheet(disagreements or ""),
     )
     options.report(result, lambda: tables, as_json, style)

@@ -1,8 +1,10 @@
 """What a format provides, and the pieces that formats share."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import IO, Any, TypeVar
 
@@ -10,7 +12,18 @@ import msgspec
 from msgspec import Raw, Struct
 
 from mrctools.formats.source import Source
-from mrctools.schema import ANNOTATED, Answer, AnswerType, Fact, Passage, Record, Slice, Span, group_of
+from mrctools.schema import (
+    ANNOTATED,
+    Answer,
+    AnswerType,
+    Fact,
+    Passage,
+    Record,
+    Slice,
+    Span,
+    context_hash,
+    group_of,
+)
 from mrctools.spans import locate, nearest
 from mrctools.text.language import ENGLISH, language_of
 from mrctools.text.sentences import sentences
@@ -22,6 +35,7 @@ Slices = tuple[tuple[str, str], ...]
 
 GROUP_FIELD = "mrctools_group"
 _LANGUAGE_SAMPLE = 64
+UPPER_CASE_TYPES: dict[str, AnswerType] = {"": "unanswerable", "YES": "yes", "NO": "no"}
 
 _fact_key = attrgetter("title", "sentence")
 
@@ -32,14 +46,19 @@ class Question(Struct, gc=False):
     id: str
     dataset: str
     rules: str
-    group: str | int
+    # Blank for a question with no text, until its id is final.
+    group: str
     # The references' texts, and the position and type of the main one. None if not labelled.
     references: list[str] | None
     main: int
     type: str
     slices: Slices
-    # Text, or JSON that holds it, for the check that predicted spans come from their passages.
+    text: str
+    # The passages' text, or JSON that `decode` makes passages of.
     context: str | Raw
+    decode: Callable[[Raw], list[Passage]] | None = None
+    # How many of the titles that the annotated facts name have no text in the record.
+    absent_passages: int = 0
     facts: FactSet | None = None
     evidence_source: str | None = None
     # Derived evidence of each reference, where there are several.
@@ -47,6 +66,15 @@ class Question(Struct, gc=False):
     # One untitled passage: facts are compared on the index alone.
     by_index: bool = False
     source_id: str | None = None
+    origin: str | None = None
+    # Each reference's spans, if one of them has several.
+    pieces: list[list[str]] | None = None
+
+    def context_text(self) -> str:
+        if isinstance(self.context, str):
+            return self.context
+        assert self.decode is not None
+        return "".join([passage.text for passage in self.decode(self.context)])
 
     @property
     def reference(self) -> str:
@@ -98,7 +126,12 @@ class Format(Struct, frozen=True, kw_only=True):
     # The domains that its scorer gives a row each, even if one is empty.
     domains: tuple[str, ...] = ()
     # What stands between the pieces of a reference that it gives as one text.
-    separator: str | None = None
+    separator: re.Pattern[str] | None = None
+    # Whether a predicted answer may be a list of spans, which are joined.
+    joins_spans: bool = False
+    # By the data set's name or a record's `origin`: the metric or the family of metrics that its own
+    # scorer counts otherwise, and why.
+    unofficial: Mapping[str, tuple[str, str]] = {}
     # Whether its questions can have derived evidence, which costs time and is read only when needed.
     derives_evidence: bool = False
     # Whether passages with one title are paragraphs of one document, which a split keeps together.
@@ -121,22 +154,46 @@ def question_of(record: Record) -> Question:
         record.id,
         record.dataset,
         record.rules,
-        record.group or group_of(record),
+        record.group or context_hash(passage.text for passage in record.passages) or "",
         [answer.text for answer in answers] or None,
         answers.index(main) if main else 0,
         main.type if main else "",
         tuple((piece.name, piece.value) for piece in record.slices),
+        record.question,
         "".join(passage.text for passage in record.passages),
         source_id=record.source_id,
+        origin=record.origin,
     )
+    if any(len(answer.spans) > 1 for answer in answers):
+        question.pieces = [pieces_of(answer.text, answer.spans) for answer in answers]
     if record.evidence is not None:
         question.facts, question.evidence_source = (
             fact_set(record.evidence),
             record.evidence_source or ANNOTATED,
         )
         set_reference_facts(question, [answer.evidence for answer in answers])
-    question.by_index = [passage.title for passage in record.passages] == [""]
+        if question.evidence_source == ANNOTATED:
+            question.absent_passages = count_absent(question.facts, record.passages)
+    question.by_index = is_untitled(record.passages)
     return question
+
+
+def is_untitled(passages: Sequence[Passage]) -> bool:
+    return len(passages) == 1 and not passages[0].title
+
+
+def count_absent(facts: Iterable[FactKey], passages: Iterable[Passage]) -> int:
+    return len({title for title, _ in facts} - {p.title for p in passages if p.text.strip()})
+
+
+def pieces_of(text: str, spans: Sequence[Span]) -> list[str]:
+    ends = accumulate((span.end - span.start for span in spans), initial=0)
+    return [text[start:end] for start, end in pairwise(ends)] or [text]
+
+
+def are_placeholders(references: Sequence[str]) -> bool:
+    """CMRC's and CLUE's test files give FAKE_ANSWER_1 and so on in place of each answer."""
+    return bool(references) and all(text.startswith("FAKE_ANSWER") for text in references)
 
 
 def fact_set(facts: Iterable[Fact]) -> FactSet:
@@ -246,6 +303,11 @@ def id_text(id: str | int | None) -> str:
 def kept_group(record: Record) -> dict[str, str]:
     """A field for a group that the text no longer shows, as after extraction, so that no split leaks."""
     return {GROUP_FIELD: record.group} if record.group not in ("", group_of(record)) else {}
+
+
+def with_leftovers(item: dict[str, Any], record: Record, extra: Mapping[str, Any]) -> dict[str, Any]:
+    """An item to write, with its group where that is needed, and the source's other fields."""
+    return item | kept_group(record) | without(extra.get("fields", {}), GROUP_FIELD, *item)
 
 
 def group_in(fields: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ from mrctools.formats.source import Source
 from mrctools.schema import Answer, Record
 
 
-class _Item(Struct):
+class _BoolQItem(Struct):
     question: str
     passage: str
     title: str = ""
@@ -29,7 +29,7 @@ def _recognise(source: Source) -> bool:
 
 
 def _read(source: Source, deep: bool) -> Iterator[Record]:
-    for item, fields in source.with_fields(_Item):
+    for item, fields in source.with_fields(_BoolQItem):
         truth = item.label if item.answer is None else item.answer
         id_field, id = ("id", item.id) if item.idx is None else ("idx", item.idx)
         answers = None if truth in (None, -1) else [Answer("yes", "yes") if truth else Answer("no", "no")]
@@ -72,8 +72,7 @@ def _item(record: Record, position: int, target: Target) -> dict[str, Any]:
             )
         truth = answer.type == "yes"
         item |= {"label": type(fields["label"])(truth)} if "label" in fields else {"answer": truth}
-    item |= base.kept_group(record)
-    return item | base.without(fields, *item)
+    return base.with_leftovers(item, record, extra)
 
 
 def _write(records: Iterable[Record], target: Target) -> None:

@@ -7,12 +7,11 @@ from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct, field
-from xxhash import xxh3_64_intdigest
 
 from mrctools.formats import base
 from mrctools.formats.base import FactKey, Format, Question, Target
 from mrctools.formats.source import Source
-from mrctools.schema import ANNOTATED, Answer, AnswerType, Fact, Passage, Record
+from mrctools.schema import ANNOTATED, Answer, AnswerType, Fact, Passage, Record, context_hash
 from mrctools.text.language import ENGLISH, language_of_question
 
 _SLICES = ("domain", "type", "level")
@@ -22,10 +21,12 @@ _TYPES: dict[str, dict[str, AnswerType]] = {
 _TYPES["cail2020"] = _TYPES["hotpotqa"] | {"unknown": "unanswerable"}
 # The layout has no way to say that evidence is not known or derived, so files that we write add a field.
 _NOT_KNOWN = "unknown"
-_NO_TEXT = 40
+_TWO_WIKI = "2wikimultihopqa"
+# A field of this many characters is no id, label or note.
+_LONGEST_LABEL = 150
 
 
-class _FactColumns(Struct, gc=False):
+class FactColumns(Struct, gc=False):
     title: list[str]
     sent_id: list[int]
 
@@ -48,7 +49,7 @@ class _Labels(Struct, gc=False):
     official_id: str | int | None = field(name="_id", default=None)
     id: str | int | None = None
     answer: str | None = None
-    supporting_facts: list[FactKey] | _FactColumns | None = None
+    supporting_facts: list[FactKey] | FactColumns | None = None
     evidence_source: Any = None
     domain: Any = None
     type: Any = None
@@ -63,22 +64,31 @@ class _Labels(Struct, gc=False):
         facts = self.supporting_facts
         if facts is None or self.answer is None or self.evidence_source == _NOT_KNOWN:
             return None, None
-        if isinstance(facts, _FactColumns):
+        if isinstance(facts, FactColumns):
             facts = list(zip(facts.title, facts.sent_id, strict=True))
         return facts, self.evidence_source if isinstance(self.evidence_source, str) else ANNOTATED
 
 
-class _Skimmed(_Labels, gc=False):
-    context: Raw = Raw()
-    # Set while the context is still in the processor's cache.
-    checksum: Any = field(name="mrctools.checksum", default=0)
+_Context = list[tuple[str, list[str]]] | _ContextColumns | None
+_decode_context = msgspec.json.Decoder(_Context).decode
+
+
+class _SkimmedItem(_Labels, gc=False):
+    context: Raw = Raw(b"null")
+    # 2WikiMultihopQA's reasoning paths.
+    evidences: Raw = Raw()
+    # Worked out while the context is still in the processor's cache: its hash, and the absent passages.
+    summary: Any = field(name="mrctools.summary", default=None)
 
     def __post_init__(self) -> None:
-        self.checksum = xxh3_64_intdigest(memoryview(self.context))
+        pairs = _pairs(_decode_context(self.context))
+        texts = ["".join(sentences).strip() for _, sentences in pairs]
+        held = {pair[0] for pair, text in zip(pairs, texts, strict=True) if text}
+        self.summary = context_hash(texts), len({title for title, _ in self.facts()[0] or ()} - held)
 
 
-class _Item(_Labels, gc=False):
-    context: list[tuple[str, list[str]]] | _ContextColumns | None = None
+class _ListItem(_Labels, gc=False):
+    context: _Context = None
 
 
 def _has_shape(source: Source) -> bool:
@@ -87,82 +97,86 @@ def _has_shape(source: Source) -> bool:
         return False
     if first.get("context") is not None:
         return not isinstance(first["context"], str)
-    return bool(first.keys() & {"_id", "supporting_facts"}) or first.keys() <= {
-        "id",
-        "question",
-        "answer",
-        *_SLICES,
-    }
+    plain = {"id", "question", "answer", base.GROUP_FIELD, *_SLICES}
+    return bool(first.keys() & {"_id", "supporting_facts"}) or first.keys() <= plain
+
+
+def _require_context(source: Source, position: int, fields: dict[str, Any]) -> None:
+    """Gold may hold answers alone. But passages under another name must not be dropped in silence."""
+    if fields.get("context") is None:
+        for name, value in base.without(
+            fields, "question", "answer", "supporting_facts", "evidences"
+        ).items():
+            if _may_hold_passages(value):
+                raise source.error(
+                    f"{source.place(position)} has no `context`, and its `{name}` may hold the passages. "
+                    "Give them as `context`: [[title, [sentence, ...]], ...], or remove that field."
+                )
+
+
+def _may_hold_passages(value: object, depth: int = 0) -> bool:
+    if isinstance(value, dict | list):
+        inner = value.values() if isinstance(value, dict) else value
+        is_row = isinstance(value, dict) and "title" in value
+        return is_row or depth > 4 or any(_may_hold_passages(each, depth + 1) for each in inner)
+    return isinstance(value, str) and (len(value) > _LONGEST_LABEL or (depth > 0 and "。" in value))
 
 
 def _is_cail2020(source: Source) -> bool:
-    def language(item: _Skimmed) -> str:
+    def language(item: _SkimmedItem) -> str:
         answer = item.answer or ""
         texts = [answer] if answer.strip().lower() not in _TYPES["cail2020"] else []
-        return language_of_question((p.text for p in _passages(source, item)), texts, item.question)
+        return language_of_question((p.text for p in _passages(item.context)), texts, item.question)
 
     return _has_shape(source) and (
-        base.file_language(source, map(language, base.sample_of(source.skim(_Skimmed)))) != ENGLISH
+        base.file_language(source, map(language, base.sample_of(source.skim(_SkimmedItem)))) != ENGLISH
     )
 
 
-def _all_blank(items: list[_Skimmed]) -> bool:
+def _all_blank(items: list[_SkimmedItem]) -> bool:
     """Some blind files keep the label fields and leave them empty."""
     return not any(item.answer or item.facts()[0] for item in items)
 
 
 def _skim(name: str, source: Source, derived: bool) -> list[Question]:
     types = _TYPES[name]
-    items = source.skim(_Skimmed)
+    _require_context(source, 0, source.first)
+    items = source.skim(_SkimmedItem)
     blind = _all_blank(items)
     questions: list[Question] = []
     slices: base.Slices = ()
     last = None
     for item in items:
         if (values := (item.domain, item.type, item.level)) != last:
-            last, slices = (
-                values,
-                tuple([p for p in zip(_SLICES, values, strict=True) if p[1] and type(p[1]) is str]),
-            )
-        answer = item.answer
+            pairs = zip(_SLICES, values, strict=True)
+            last, slices = values, tuple([pair for pair in pairs if pair[1] and type(pair[1]) is str])
+        answer, id, (content, absent) = item.answer, base.id_text(item.given_id), item.summary
+        group = item.mrctools_group or content or ""
         question = Question(
-            base.id_text(item.given_id),
-            name,
-            name,
-            item.mrctools_group or item.checksum,
-            None,
-            0,
-            "",
-            slices,
-            item.context,
+            id, name, name, group, None, 0, "", slices, item.question, item.context, _passages
         )
-        if len(item.context) < _NO_TEXT and not _passages(source, item):
-            question.group = f"{source.name}/{len(questions)}"
+        if len(item.evidences):
+            question.origin = _TWO_WIKI
         if answer is not None and not blind:
             question.references, question.type = [answer], types.get(answer.strip().lower(), "span")
             facts, question.evidence_source = item.facts()
             if facts is not None:
                 question.facts = frozenset(facts)
+                question.absent_passages = absent if question.evidence_source == ANNOTATED else 0
                 if facts and not facts[0][0]:
-                    question.by_index = [passage.title for passage in _passages(source, item)] == [""]
+                    question.by_index = base.is_untitled(_passages(item.context))
         questions.append(question)
     return questions
 
 
-def _passages(source: Source, item: _Skimmed) -> list[Passage]:
-    with source.decoding():
-        text = b'{"question":"","context":%b}' % (bytes(item.context) or b"null")
-        return _passages_of(msgspec.json.decode(text, type=_Item))
+def _pairs(context: _Context) -> list[tuple[str, list[str]]]:
+    if isinstance(context, _ContextColumns):
+        return list(zip(context.title, context.sentences, strict=True))
+    return context or []
 
 
-def _passages_of(item: _Item) -> list[Passage]:
-    context = item.context or ()
-    pairs = (
-        zip(context.title, context.sentences, strict=True)
-        if isinstance(context, _ContextColumns)
-        else context
-    )
-    return list(starmap(Passage, pairs))
+def _passages(context: Raw) -> list[Passage]:
+    return list(starmap(Passage, _pairs(_decode_context(context))))
 
 
 def resolve(passages: list[Passage], title: str, sentence: int) -> Fact:
@@ -174,14 +188,16 @@ def resolve(passages: list[Passage], title: str, sentence: int) -> Fact:
 
 
 def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
-    blind = not source.first.get("answer") and _all_blank(source.skim(_Skimmed))
-    for item, fields in source.with_fields(_Item):
+    blind = not source.first.get("answer") and _all_blank(source.skim(_SkimmedItem))
+    for position, (item, fields) in enumerate(source.with_fields(_ListItem)):
+        _require_context(source, position, fields)
         record = Record(
             id=base.id_text(item.given_id),
             dataset=name,
             rules=name,
+            origin=_TWO_WIKI if "evidences" in fields else None,
             question=item.question,
-            passages=_passages_of(item),
+            passages=list(starmap(Passage, _pairs(item.context))),
             slices=base.text_slices(fields, _SLICES),
             group=base.group_in(fields),
         )
@@ -250,8 +266,7 @@ def _item(format: Format, record: Record, target: Target) -> dict[str, Any]:
                 ] += 1
             elif record.evidence_source not in (None, ANNOTATED):
                 item["evidence_source"] = record.evidence_source
-    item |= base.slice_values(record, _SLICES) | base.kept_group(record)
-    return item | base.without(extra.get("fields", {}), *item)
+    return base.with_leftovers(item | base.slice_values(record, _SLICES), record, extra)
 
 
 def _titles(passages: list[Passage]) -> list[str]:
@@ -274,6 +289,9 @@ def _format(name: str, no_answer: str) -> Format:
         rules=(name,),
         lacks=frozenset({"references", "offsets", "parts", "candidates", "own slices"}),
         layout="answer-sp",
+        unofficial={
+            _TWO_WIKI: ("joint", "2WikiMultihopQA's own joint score also counts its reasoning paths")
+        },
         spelling={"yes": "yes", "no": "no", "unanswerable": no_answer},
         has_offsets=False,
         retrieved=name == "hotpotqa",

@@ -12,14 +12,14 @@ from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
 
 from mrctools.errors import DataWarning, InputError
-from mrctools.files import Path
+from mrctools.files import Path, name_of
 from mrctools.formats.base import Format, Question, question_of
 from mrctools.formats.findings import FINDINGS
 from mrctools.formats.registry import format_of
 from mrctools.formats.source import Source
 from mrctools.formats.table import is_header
 from mrctools.progress import Progress
-from mrctools.schema import Record, group_of
+from mrctools.schema import Record, group_of, lone_group
 
 # A path; or in memory, records, a source format's JSON value, a Dataset or a DataFrame; or a list of these.
 Data = Path | Mapping[str, Any] | Iterable[Any]
@@ -79,6 +79,9 @@ class Corpus:
         for (source, format), prefix in zip(self._inputs.items(), self._prefixes, strict=True):
             source.findings.clear()
             questions += self._identified(source, _questions(source, format, derived), prefix)
+        for question in questions:
+            if not question.group:
+                question.group = lone_group(question.id, question.text)
         return questions
 
     @cached_property
@@ -170,7 +173,7 @@ def _place(source: Source, position: int) -> str:
 
 
 def stem_of(path: Path) -> str:
-    return os.path.splitext(os.path.basename(path).removesuffix(".gz"))[0]
+    return os.path.splitext(os.path.basename(name_of(path)).removesuffix(".gz"))[0]
 
 
 def load(data: Data, *, format: str | None = None, encoding: str | None = None) -> list[Record]:

@@ -13,21 +13,21 @@ from mrctools.schema import Answer, Passage, Record, Slice
 from mrctools.text.sentences import clauses
 
 
-class _Document(Struct):
+class _WebPage(Struct):
     title: str = ""
     paragraphs: list[str] | None = None
     segmented_paragraphs: list[list[str]] = []
 
 
-class _Item(Struct):
+class _DuReaderItem(Struct):
     question: str
-    documents: list[_Document]
+    documents: list[_WebPage]
     question_id: str | int | None = None
     question_type: str = ""
     answers: list[str] | None = None
 
 
-def _passage(document: _Document, deep: bool) -> Passage:
+def _passage(document: _WebPage, deep: bool) -> Passage:
     texts = document.paragraphs
     if texts is None:
         texts = ["".join(words) for words in document.segmented_paragraphs]
@@ -36,7 +36,7 @@ def _passage(document: _Document, deep: bool) -> Passage:
 
 
 def _read(source: Source, deep: bool) -> Iterator[Record]:
-    for item, fields in source.with_fields(_Item):
+    for item, fields in source.with_fields(_DuReaderItem):
         held = ["question", "documents", "question_id", *(["answers"] if item.answers else ())]
         record = Record(
             id=base.id_text(item.question_id),
@@ -76,8 +76,7 @@ def _item(record: Record) -> dict[str, Any]:
         item["answers"] = [base.spelled(answer, record, DUREADER) for answer in record.answers]
     if kind := base.slice_values(record, ["type"]):
         item["question_type"] = kind["type"]
-    item |= base.kept_group(record)
-    return item | base.without(extra.get("fields", {}), *item)
+    return base.with_leftovers(item, record, extra)
 
 
 def _write(records: Iterable[Record], target: Target) -> None:

@@ -5,23 +5,22 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Raw, Struct
 
+from mrctools.errors import InputError
+from mrctools.formats import base
 from mrctools.formats.base import Format, Question, Target, fact_set, place, question_of, set_reference_facts
 from mrctools.formats.source import Source
-from mrctools.schema import ANNOTATED, VERSION, AnswerType, Fact, Record, Slice, majority
+from mrctools.schema import ANNOTATED, VERSION, AnswerType, Fact, Passage, Record, Slice, Span, majority
 from mrctools.spans import span_text
 
 
-class _Reference(Struct, gc=False):
+class _SkimmedAnswer(Struct, gc=False):
     type: AnswerType
     text: str
     evidence: Raw = Raw(b"null")
+    spans: list[Span] = []
 
 
-class _Titled(Struct, gc=False):
-    title: str
-
-
-class _Skimmed(Struct, gc=False):
+class _SkimmedRecord(Struct, gc=False):
     id: str
     dataset: str
     rules: str
@@ -29,15 +28,19 @@ class _Skimmed(Struct, gc=False):
     passages: Raw
     version: int = VERSION
     source_id: str | None = None
+    origin: str | None = None
     group: str = ""
-    answers: list[_Reference] | None = None
+    answers: list[_SkimmedAnswer] | None = None
     evidence: list[Fact] | None = None
     evidence_source: str | None = None
     slices: tuple[Slice, ...] = ()
 
 
-_NO_ANSWER = [_Reference("unanswerable", "")]
+_NO_ANSWER = [_SkimmedAnswer("unanswerable", "")]
 _decode_facts = msgspec.json.Decoder(list[Fact] | None).decode
+
+
+_decode_passages = msgspec.json.Decoder(list[Passage]).decode
 
 
 def _recognise(source: Source) -> bool:
@@ -97,7 +100,7 @@ def _verify(source: Source, record: Record) -> None:
 
 
 def _skim(source: Source, derived: bool) -> list[Question]:
-    items = source.skim(_Skimmed, keep=False)
+    items = source.skim(_SkimmedRecord, keep=False)
     if not all(item.group and 1 <= item.version <= VERSION for item in items):
         return [question_of(record) for record in _read(source, deep=False)]
     slices = {own: tuple(map(msgspec.structs.astuple, own)) for own in {item.slices for item in items}}
@@ -115,22 +118,42 @@ def _skim(source: Source, derived: bool) -> list[Question]:
             main,
             answers[main].type,
             slices[item.slices],
+            item.question,
             item.passages,
+            _passages,
         )
-        question.source_id, origin = item.source_id, item.evidence_source or ANNOTATED
-        if item.evidence is not None and (derived or origin == ANNOTATED):
-            question.facts, question.evidence_source = fact_set(item.evidence), origin
-            if origin != ANNOTATED or (item.evidence and not item.evidence[0].title):
+        for answer in answers:
+            if len(answer.spans) > 1:
+                question.pieces = [base.pieces_of(each.text, each.spans) for each in answers]
+        question.origin = item.origin
+        question.source_id, method = item.source_id, item.evidence_source or ANNOTATED
+        if item.evidence is not None and (derived or method == ANNOTATED):
+            question.facts, question.evidence_source = fact_set(item.evidence), method
+            if method != ANNOTATED or not _is_whole(item.evidence, item.passages):
                 _look_closer(source, item, question)
         questions.append(question)
     return questions
 
 
-def _look_closer(source: Source, item: _Skimmed, question: Question) -> None:
+def _is_whole(facts: list[Fact], passages: Raw) -> bool:
+    """Whether each fact has its passage, and there is no blank title or sentence. Most records are so."""
+    return None not in [fact.passage for fact in facts] and b'""' not in bytes(passages)
+
+
+def _look_closer(source: Source, item: _SkimmedRecord, question: Question) -> None:
     with source.decoding():
         set_reference_facts(question, [_decode_facts(answer.evidence) for answer in item.answers or ()])
-        titles = [passage.title for passage in msgspec.json.decode(item.passages, type=list[_Titled])]
-    question.by_index = titles == [""]
+        passages = _decode_passages(item.passages)
+    question.by_index = base.is_untitled(passages)
+    if question.evidence_source == ANNOTATED:
+        question.absent_passages = base.count_absent(question.facts or (), passages)
+
+
+def _passages(passages: Raw) -> list[Passage]:
+    try:
+        return _decode_passages(passages)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"A record's passages are damaged ({error}). `mrctools check` finds it.") from None
 
 
 def _write(records: Iterable[Record], target: Target) -> None:

@@ -12,7 +12,7 @@ from mrctools.formats.source import Source
 from mrctools.schema import Answer, Record
 
 
-class _Item(Struct):
+class _QangarooItem(Struct):
     query: str
     supports: list[str]
     candidates: list[str]
@@ -21,7 +21,7 @@ class _Item(Struct):
 
 
 def _read(source: Source, deep: bool) -> Iterator[Record]:
-    for item, fields in source.with_fields(_Item):
+    for item, fields in source.with_fields(_QangarooItem):
         held = ["query", "supports", "candidates", "id", *(["answer"] if item.answer else ())]
         yield Record(
             id=base.id_text(item.id),
@@ -50,8 +50,7 @@ def _item(record: Record, target: Target) -> dict[str, Any]:
     }
     if record.answer:
         item["answer"] = record.answer.text
-    item |= base.kept_group(record)
-    return item | base.without(extra.get("fields", {}), *item)
+    return base.with_leftovers(item, record, extra)
 
 
 def _write(records: Iterable[Record], target: Target) -> None:

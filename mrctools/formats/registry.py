@@ -3,7 +3,18 @@
 from msgspec import Raw
 
 from mrctools.errors import choose
-from mrctools.formats import arrow, boolq, context_lists, dureader, mrc, qangaroo, squad, table
+from mrctools.formats import (
+    arrow,
+    boolq,
+    cmrc2018,
+    context_lists,
+    dureader,
+    lawbench,
+    mrc,
+    qangaroo,
+    squad,
+    table,
+)
 from mrctools.formats.base import Format
 from mrctools.formats.source import Source
 from mrctools.schema import Record
@@ -16,6 +27,8 @@ FORMATS = {
         squad.CJRC,
         squad.CAIL2021,
         squad.SQUAD,
+        cmrc2018.CMRC2018,
+        lawbench.LAWBENCH,
         dureader.DUREADER,
         qangaroo.QANGAROO,
         boolq.BOOLQ,

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Raw
 
 from mrctools.errors import InputError
-from mrctools.files import Buffer, as_utf8, decoded, not_utf8, read_bytes
+from mrctools.files import Buffer, Content, as_utf8, decoded, not_utf8, read_content
 from mrctools.progress import Progress
 
 if TYPE_CHECKING:
@@ -28,6 +28,11 @@ _CHUNK = 2**23
 _PIECE = 2**16
 _VISIBLE = re.compile(rb"\S")
 _decode_objects = msgspec.json.Decoder(list[dict[str, Any]]).decode
+
+
+def parse_integer(digits: str) -> int | str:
+    """Python refuses to convert an integer of thousands of digits, so such a one stays text."""
+    return int(digits) if len(digits) < 100 else digits
 
 
 def _builtin(value: Any) -> object:
@@ -50,10 +55,12 @@ class Source:
         encoding: str | None,
         is_header: Callable[[Sequence[str]], bool],
         lasting: bool = False,
+        name: str = "the data in memory",
     ) -> None:
         """A `lasting` source copies its file, which may be rewritten while the source is in use."""
-        self.path = os.fspath(given) if isinstance(given, str | os.PathLike) else None
-        self.name: str = self.path or "the data in memory"
+        given = read_content(given) if isinstance(given, str | os.PathLike) else given
+        self.path = given.path if isinstance(given, Content) else None
+        self.name = given.name if isinstance(given, Content) else name
         self.sheet: Sheet | None = None
         self.progress: Progress | None = None
         # What reading repaired or assumed: a code of `findings.FINDINGS`, and the ids it applies to.
@@ -68,7 +75,7 @@ class Source:
         self.attached: dict[str, str] = {}
         self.encoding = encoding
         self._skims: dict[type, list[Any]] = {}
-        self.original = read_bytes(self.path) if self.path is not None else self._encode(given)
+        self.original = given.data if isinstance(given, Content) else self._encode(given)
         if lasting:
             self.original = self.original[:]
         self.content = self._as_json(self.original, encoding, is_header)
@@ -82,7 +89,7 @@ class Source:
             value = list(value)
         try:
             return msgspec.json.encode(value, enc_hook=_builtin)
-        except (AttributeError, TypeError, UnicodeError) as error:
+        except (AttributeError, TypeError, ValueError, OverflowError) as error:
             raise self.error(
                 f"is not JSON-like ({error}). Pass records, dicts, a Dataset or a DataFrame."
             ) from None
@@ -162,7 +169,7 @@ class Source:
         while True:
             text = str(view[:size], "utf-8", "ignore").lstrip().removeprefix("[").lstrip()
             with self.decoding(), suppress(json.JSONDecodeError):
-                item = json.JSONDecoder().raw_decode(text)[0]
+                item = json.JSONDecoder(parse_int=parse_integer).raw_decode(text)[0]
                 if not isinstance(item, dict):
                     raise self.error("holds plain values, not records. Each record must be a JSON object.")
                 return item

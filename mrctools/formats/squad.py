@@ -1,5 +1,6 @@
 """SQuAD and its descendants, CJRC and CAIL2021: one context, and answers with offsets."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import repeat
@@ -11,7 +12,7 @@ from mrctools.formats import base
 from mrctools.formats.base import Format, Question
 from mrctools.formats.source import Source
 from mrctools.formats.squad_writer import write
-from mrctools.schema import OFFSET, Answer, AnswerType, Record, majority
+from mrctools.schema import OFFSET, Answer, AnswerType, Record, context_hash, majority
 from mrctools.spans import derive_evidence
 from mrctools.text.language import ENGLISH, language_of_question
 
@@ -21,13 +22,19 @@ _SPECIAL: dict[str, AnswerType] = {
     **dict.fromkeys(["NO", "No", "no"], "no"),
 }
 _NOT_SPANS = frozenset(_SPECIAL)
+_CMRC_ID = re.compile(r"(?:TRAIN|TRIAL|DEV|TEST|CHALLENGE)_\d+_QUERY_\d+")
+_CUAD_QUESTION = "Highlight the parts (if any) of this contract"
+_UNOFFICIAL = {
+    "cuad": ("all", "CUAD requires every clause, and here one is enough"),
+    "chinese-squad": ("all", "the data is Chinese or Japanese in SQuAD's shape, so it gets the cjrc rules"),
+}
 
 
 # Annotation tools and pandas write offsets as text, as floats and as null.
 _Offset = int | float | str | None
 
 
-class _Part(Struct, gc=False):
+class _AnswerSpan(Struct, gc=False):
     text: str
     answer_start: _Offset = -1
 
@@ -38,7 +45,7 @@ class _Part(Struct, gc=False):
         return int(digits) if digits.isdecimal() and len(digits) < 10 else -1
 
 
-class _Columns(Struct, gc=False):
+class _AnswerColumns(Struct, gc=False):
     text: list[str]
     answer_start: list[_Offset] = []
 
@@ -47,23 +54,27 @@ class _Columns(Struct, gc=False):
             raise ValueError("`text` and `answer_start` differ in length")
 
 
-_Reference = _Part | list[_Part]
+_Reference = _AnswerSpan | list[_AnswerSpan]
 
 
 class _Asked(Struct, gc=False):
     question: str
     id: str | int | None = None
-    answers: list[_Reference] | _Columns | None = None
+    answers: list[_Reference] | _AnswerColumns | None = None
     is_impossible: bool | str | None = None
     mrctools_group: str | None = None
 
     def references(self) -> list[_Reference] | None:
         """None in a blind file. Otherwise no references means that there is no answer."""
         answers = self.answers
-        if isinstance(answers, _Columns):
+        if isinstance(answers, _AnswerColumns):
             starts = answers.answer_start or [-1] * len(answers.text)
-            return [_Part(text, start) for text, start in zip(answers.text, starts, strict=True)]
-        return None if not answers and self.is_impossible == "" else answers
+            answers = [_AnswerSpan(text, start) for text, start in zip(answers.text, starts, strict=True)]
+        elif not answers:
+            return None if self.is_impossible == "" else answers
+        first = answers[0] if answers else None
+        is_suspect = isinstance(first, _AnswerSpan) and first.text[:1] == "F"
+        return None if is_suspect and base.are_placeholders(list(map(_text, answers))) else answers
 
     @property
     def impossible(self) -> bool:
@@ -75,7 +86,7 @@ class _Paragraph(Struct, gc=False):
     qas: list[_Asked]
 
 
-class _Document(Struct, gc=False):
+class _Article(Struct, gc=False):
     paragraphs: list[_Paragraph]
     title: Any = None
     domain: Any = None
@@ -91,10 +102,10 @@ def _is_nested(source: Source) -> bool:
     return "paragraphs" in source.first and "question" not in source.first
 
 
-def _documents(source: Source) -> list[_Document]:
+def _documents(source: Source) -> list[_Article]:
     if _is_nested(source) or "context" not in source.first:
-        return source.skim(_Document)
-    return [_Document([_Paragraph(row.context, [row])], row.title, row.domain) for row in source.skim(_Flat)]
+        return source.skim(_Article)
+    return [_Article([_Paragraph(row.context, [row])], row.title, row.domain) for row in source.skim(_Flat)]
 
 
 def _has_shape(source: Source) -> bool:
@@ -102,12 +113,14 @@ def _has_shape(source: Source) -> bool:
     return flat or _is_nested(source)
 
 
-def _survey(name: str, source: Source, documents: list[_Document]) -> tuple[str, bool]:
+def _survey(name: str, source: Source, documents: list[_Article]) -> tuple[str, bool]:
     """The file's rules, and whether it is blind."""
     asked = [qa for document in documents for paragraph in document.paragraphs for qa in paragraph.qas]
     if name != "squad":
         return "cjrc", len(asked) > 1 and not any(qa.references() or qa.impossible for qa in asked)
     blind = not any(qa.references() or qa.impossible for qa in asked)
+    if asked and all(_CMRC_ID.fullmatch(str(qa.id)) for qa in asked):
+        return "cmrc2018", blind
     paragraphs = [paragraph for document in documents for paragraph in document.paragraphs if paragraph.qas]
     languages = (language_of_question([p.context], (), p.qas[0].question) for p in base.sample_of(paragraphs))
     if base.file_language(source, languages) != ENGLISH:
@@ -118,14 +131,22 @@ def _survey(name: str, source: Source, documents: list[_Document]) -> tuple[str,
     return "squad2" if second else "squad", blind
 
 
+def _origin(name: str, rules: str, question: str) -> str | None:
+    if name == "squad" and rules == "cjrc":
+        return "chinese-squad"
+    return "cuad" if question.startswith(_CUAD_QUESTION) else None
+
+
 def _text(reference: _Reference) -> str:
-    return reference.text if isinstance(reference, _Part) else "".join([part.text for part in reference])
+    return (
+        reference.text if isinstance(reference, _AnswerSpan) else "".join([part.text for part in reference])
+    )
 
 
 def _type(reference: _Reference, text: str, context: str) -> AnswerType:
     if not text or text not in _SPECIAL:
         return _SPECIAL.get(text, "span")
-    start = (reference if isinstance(reference, _Part) else reference[0]).start
+    start = (reference if isinstance(reference, _AnswerSpan) else reference[0]).start
     # An English passage can have the word "no" as its answer.
     return "span" if start >= 0 and context.startswith(text, start) else _SPECIAL[text]
 
@@ -142,7 +163,7 @@ def _skim(name: str, source: Source, derived: bool) -> Iterable[Question]:
         )
         for paragraph in document.paragraphs:
             context = paragraph.context
-            text_group = context.strip()
+            content = context_hash([context]) or ""
             for qa in paragraph.qas:
                 references = None if blind else qa.references()
                 texts, main, kind = None if references is None else [""], 0, "unanswerable"
@@ -152,10 +173,20 @@ def _skim(name: str, source: Source, derived: bool) -> Iterable[Question]:
                         types = list(map(_type, references, texts, repeat(context)))
                         main = majority(types)
                         kind = types[main]
-                id = base.id_text(qa.id)
-                group = qa.mrctools_group or text_group or id
-                questions.append(Question(id, name, rules, group, texts, main, kind, slices, context))
+                id, group, asked = base.id_text(qa.id), qa.mrctools_group or content, qa.question
+                question = Question(id, name, rules, group, texts, main, kind, slices, asked, context)
+                question.origin = _origin(name, rules, asked)
+                if references and list in map(type, references):
+                    question.pieces = _pieces(references)
+                questions.append(question)
     return questions
+
+
+def _pieces(references: list[_Reference]) -> list[list[str]] | None:
+    pieces = [
+        [r.text] if isinstance(r, _AnswerSpan) else [p.text for p in r if p.text] or [""] for r in references
+    ]
+    return pieces if max(map(len, pieces)) > 1 else None
 
 
 def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
@@ -183,8 +214,9 @@ def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
                     id=base.id_text(qa.id),
                     dataset=name,
                     rules=rules,
+                    origin=_origin(name, rules, qa.question),
                     question=qa.question,
-                    passages=[base.passage_of(title, paragraph.context, rules == "cjrc", deep)],
+                    passages=[base.passage_of(title, paragraph.context, rules in ("cjrc", "cmrc2018"), deep)],
                     slices=slices.copy(),
                     group=base.group_in(qa_fields),
                 )
@@ -205,11 +237,11 @@ def _label(
     source: Source, record: Record, qa: _Asked, references: list[_Reference], context: str, deep: bool
 ) -> None:
     record.answers = []
-    for reference in references or [_Part("")]:
+    for reference in references or [_AnswerSpan("")]:
         text = _text(reference)
         answer = Answer(_type(reference, text, context), text)
         if deep and answer.type == "span":
-            parts = [reference] if isinstance(reference, _Part) else reference
+            parts = [reference] if isinstance(reference, _AnswerSpan) else reference
             answer.spans = base.place(
                 source, record.id, context, [(p.text, p.start) for p in parts if p.text]
             )
@@ -240,7 +272,7 @@ def _format(name: str, sign: str | None) -> Format:
         read=partial(_read, name),
         skim=partial(_skim, name),
         write=lambda records, target: write(records, target, _FORMATS[name]),
-        rules=("squad", "squad2") if name == "squad" else ("cjrc",),
+        rules=("squad", "squad2", "cmrc2018") if name == "squad" else ("cjrc",),
         lacks=frozenset(
             lacks
             | ({"parts"} if name != "cail2021" else set())
@@ -250,6 +282,9 @@ def _format(name: str, sign: str | None) -> Format:
         layout={"cjrc": "id-answer", "cail2021": "id-answers", "squad": "mapping"}[name],
         spelling={"yes": "YES", "no": "NO", "unanswerable": ""},
         derives_evidence=True,
+        domains=("civil", "criminal") if name == "cjrc" else (),
+        joins_spans=name == "cail2021",
+        unofficial=_UNOFFICIAL,
         titles_name_documents=True,
     )
 

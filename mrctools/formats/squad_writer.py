@@ -69,8 +69,7 @@ def _entry(record: Record, format: Format) -> _Entry:
             question["is_impossible"] = unanswerable if format.name == "squad" else str(unanswerable).lower()
     elif record.dataset != format.name and format.name != "squad":
         question |= {"answers": [], "is_impossible": ""}
-    question |= base.kept_group(record)
-    question |= base.without(fields, *question)
+    question = base.with_leftovers(question, record, extra)
     paragraph = extra.get("paragraph", {}) | {"context": context}
     if "place" in extra:
         document, index = extra["place"]

@@ -24,7 +24,7 @@ from mrctools.scoring.per_question import ScoredRun
 from mrctools.scoring.score import Score
 
 # Columns of a system's per-question file that mean nothing where there is no prediction.
-_OF_A_PREDICTION = ("predicted_type", "prediction", "errors")
+_OF_A_PREDICTION = ("predicted_type", "prediction", "errors", "changed_number")
 
 
 class AnnotatedQuestion(Struct):

@@ -1,24 +1,31 @@
-"""Bringing predictions and gold together, and noticing when they do not belong together."""
+"""From files to scored runs: what `score`, `compare`, `gate` and `leaderboard` share."""
 
 import gc
-from collections import Counter
+import os
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import TypedDict
 
-import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
+from msgspec.structs import replace
+from xxhash import xxh32_hexdigest
 
 from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Data, inputs_of
-from mrctools.formats.predictions import Predicted, read_predictions
-from mrctools.scoring.cleaning import clean_answer, cleaned
+from mrctools.formats.registry import FORMATS
+from mrctools.formats.runs.reading import read_run
+from mrctools.formats.runs.run import RECORDS, Fields, Run
+from mrctools.formats.runs.values import shown
+from mrctools.scoring.citations import resolve_citations
+from mrctools.scoring.doubts import doubts
 from mrctools.scoring.gold import Gold, as_gold
-from mrctools.scoring.per_question import ScoredRun, mark
-from mrctools.scoring.spelling import type_of
+from mrctools.scoring.joining import join
+from mrctools.scoring.per_question import ScoredRun, score_run
+from mrctools.scoring.run_gold import gold_of_runs
+from mrctools.text.replies import parse_reply
 
-_SAMPLE = 40
-_SMALLEST_SAMPLE = 3
+_FEWEST_TO_JUDGE = 5
 
 
 @contextmanager
@@ -33,70 +40,139 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-class Reading(Struct, frozen=True, kw_only=True):
-    """How predictions and gold are read: the settings that `score`, `compare` and `gate` share."""
+class ReadOptions(TypedDict, total=False):
+    """The keyword arguments that say how runs and gold are read."""
 
+    id_field: str | None
+    answer_field: str | None
+    evidence_field: str | None
+    gold_field: str | None
+    answer_pattern: str | None
+    format: str | None
+    encoding: str | None
+
+
+class Scorer(Struct, frozen=True, kw_only=True):
     rules: str | None = None
-    format: str | None = None
-    encoding: str | None = None
     clean: bool = False
+    only_predicted: bool = False
     id_field: str | None = None
     answer_field: str | None = None
+    evidence_field: str | None = None
+    gold_field: str | None = None
+    answer_pattern: str | None = None
+    format: str | None = None
+    encoding: str | None = None
 
-    def gold(self, data: Data | Gold) -> Gold:
-        """Opened before the predictions are read, so that the two never peak in memory together."""
-        return as_gold(data, self.rules, self.format, self.encoding)
+    @property
+    def cleans(self) -> bool:
+        return self.clean or self.answer_pattern is not None
 
-    def predictions(self, given: object) -> list[Predicted]:
-        return [
-            read_predictions(
-                one, encoding=self.encoding, id_field=self.id_field, answer_field=self.answer_field
-            )
-            for one in inputs_of(given)
-        ]
+    @property
+    def flags(self) -> list[str]:
+        """The settings that a comparable score must share."""
+        pattern = (self.answer_pattern or "").encode(errors="replace")
+        flags = ["clean"] * self.cleans + [f"answer-pattern:{xxh32_hexdigest(pattern)}"] * bool(pattern)
+        return flags + ["only-predicted"] * self.only_predicted
 
-    def runs(
-        self, systems: Sequence[Predicted], whole: Gold, only_predicted: bool = False
-    ) -> tuple[Gold, list[ScoredRun]]:
-        """The gold that is scored, and each system marked against it."""
-        if any(predicted.evidence for predicted in systems):
-            whole = whole.with_evidence()
-        extras = [_count_extra(predicted, whole) for predicted in systems]
-        gold = _predicted_part(systems, whole) if only_predicted else whole
-        runs = [mark(cleaned(predicted) if self.clean else predicted, gold) for predicted in systems]
-        for run, predicted, extra in zip(runs, systems, extras, strict=True):
-            run.extra = extra
-            run.warnings += [f"{run.name}: {doubt}" for doubt in _doubts(run, predicted, gold)]
-            if "sp_f1" not in run.columns and any("sp_f1" in other.columns for other in runs):
-                run.warnings.append(
-                    f"{run.name}: holds no evidence, unlike the others, so those scores are null."
-                )
-        return gold, runs
-
-
-def _count_extra(predicted: Predicted, gold: Gold) -> int:
-    ids = predicted.answers.keys() | (predicted.evidence or ())
-    extra = ids.difference(gold.ids, gold.unlabelled)
-    if len(extra) == len(ids) or (extra and len(gold.corpus.sources) > 1):
-        for question in gold.questions:
-            if question.source_id in extra:
-                stem = question.id.removesuffix(f"/{question.source_id}")
-                raise InputError(
-                    f"{predicted.name}: its ids are those from before {gold.name} was pooled, such as "
-                    f"{question.source_id!r} "
-                    f"for {question.id!r}. "
-                    f"Score against the original file ({stem}), or predict on the pooled one."
-                )
-    if ids.isdisjoint(gold.ids):
-        raise InputError(
-            f"{predicted.name}: has no id in common with {gold.name}: it has {min(ids)!r}, and the gold "
-            f"{gold.ids[0]!r}. Check that the two belong together."
+    def read(self, gold: Data | Gold | None, *systems: object) -> tuple[Gold, list[list[Run]]]:
+        """The gold, and each system's runs under its ids."""
+        if (gold is None) == (self.gold_field is None):
+            raise InputError("Give either GOLD, or --gold-field for runs that hold their own gold.")
+        fields = Fields(
+            id=self.id_field, answer=self.answer_field, evidence=self.evidence_field, gold=self.gold_field
         )
-    return len(extra)
+        # Opened before the runs are read, so that the two never peak in memory together.
+        whole = None if gold is None else as_gold(gold, self.rules, self.format, self.encoding)
+        read = [[read_run(one, fields, self.encoding) for one in inputs_of(given)] for given in systems]
+        runs = [run for system in read for run in system]
+        whole = whole or gold_of_runs(runs, self.rules)
+        if any(run.evidence or run.citations for run in runs):
+            whole = whole.with_evidence()
+        return whole, [[_aligned(run, whole) for run in system] for system in read]
+
+    def score(
+        self, runs: Sequence[Run], whole: Gold, part: Gold | None = None
+    ) -> tuple[Gold, list[ScoredRun]]:
+        """The gold that is scored, and each run scored against it."""
+        gold = part or (_predicted_part(runs, whole) if self.only_predicted else whole)
+        results = []
+        for raw in runs:
+            run = self._cleaned(raw) if self.cleans else raw
+            scored = score_run(run, gold)
+            scored.extra = len((run.answers.keys() | (run.evidence or ())) - whole.by_id.keys())
+            scored.raw_answers = list(map(raw.answers.get, gold.ids)) if self.cleans else None
+            scored.warnings += [f"{run.name}: {doubt}" for doubt in doubts(scored, run, gold, self.cleans)]
+            results.append(scored)
+        for scored in results if any(each.has_evidence for each in results) else ():
+            if not scored.has_evidence:
+                scored.warnings.append(
+                    f"{scored.name}: holds no evidence, unlike the others, so those scores are null."
+                )
+        return gold, results
+
+    def _cleaned(self, run: Run) -> Run:
+        """No longer in an official layout, so yes, no and no answer get the gold's spelling."""
+        try:
+            pattern = re.compile(self.answer_pattern) if self.answer_pattern else None
+        except (re.error, RecursionError, OverflowError) as error:
+            raise InputError(f"--answer-pattern is not a regular expression ({error}). Correct it.") from None
+        replies = {text: parse_reply(text, pattern) for text in set(run.answers.values()) if text is not None}
+        answers = {id: text if text is None else replies[text].answer for id, text in run.answers.items()}
+        warnings = list(run.warnings)
+        if unmatched := sum(not replies[text].matched for text in run.answers.values() if text):
+            warnings.append(
+                f"--answer-pattern does not match {counted(unmatched, 'answer')}, "
+                "which got the rules of --clean."
+            )
+        layout = run.layout if run.layout == RECORDS else "cleaned"
+        return replace(run, layout=layout, answers=answers, warnings=warnings, is_cleaned=True)
 
 
-def _predicted_part(systems: Sequence[Predicted], gold: Gold) -> Gold:
-    part = gold.only(set(gold.ids).intersection(*(predicted.answers for predicted in systems)))
+def _aligned(run: Run, gold: Gold) -> Run:
+    with suppress(OSError):
+        if run.layout != RECORDS and any(
+            run.path and os.path.samefile(run.path, p) for p in gold.corpus.paths
+        ):
+            raise run.error(
+                "is the gold too. If one field holds the gold, leave out GOLD and give --gold-field."
+            )
+    run = join(run, gold)
+    _refuse_candidates(run, gold)
+    resolve_citations(run, gold)
+    _refuse_copied_evidence(run, gold)
+    return run
+
+
+def _refuse_candidates(run: Run, gold: Gold) -> None:
+    """A list is the spans of one answer only where the gold has such answers."""
+    for id, texts in run.lists.items():
+        question = gold.by_id.get(id)
+        format = FORMATS.get(question.dataset) if question else None
+        if question and not question.pieces and not (format and (format.joins_spans or format.separator)):
+            raise run.error(
+                f"the answer for id {id!r} is a list, {shown(texts)}, and the gold's are single texts. "
+                "If these are candidates, name the best with a path, such as --answer-field answer.0."
+            )
+
+
+def _refuse_copied_evidence(run: Run, gold: Gold) -> None:
+    if not run.shared_field or not run.evidence:
+        return
+    asked = [question for question in gold.questions if question.facts and question.id in run.evidence]
+    if (
+        len(asked) >= _FEWEST_TO_JUDGE
+        and all(run.evidence[question.id] == question.facts for question in asked)
+        and not all(run.answers.get(question.id) in (question.references or ()) for question in asked)
+    ):
+        raise run.error(
+            f"its {run.shared_field} equal the gold's on every question, so they look copied. To score the "
+            "answers alone, name their field with --answer-field; to score these too, add --evidence-field."
+        )
+
+
+def _predicted_part(runs: Sequence[Run], gold: Gold) -> Gold:
+    part = gold.only(set(gold.ids).intersection(*(run.answers for run in runs)))
     if not part.questions:
         raise InputError(
             f"No question of {gold.name} has an answer in every prediction file. Drop --only-predicted."
@@ -106,76 +182,3 @@ def _predicted_part(systems: Sequence[Predicted], gold: Gold) -> Gold:
         f"Scored only the predicted questions: {len(part.ids):,} of {len(gold.ids):,}.",
     ]
     return part
-
-
-def _doubts(run: ScoredRun, predicted: Predicted, gold: Gold) -> Iterator[str]:
-    if predicted.layout == "records":
-        yield "holds records, so their references were scored as predictions. Are the arguments swapped?"
-    if missing := run.missing():
-        yield f"no answer for {counted(missing, 'question')}, scored 0 (see score --only-predicted)."
-    if without := run.missing_evidence():
-        yield f"no evidence for {counted(len(without), 'question')}, whose evidence and joint scores are 0."
-    if run.extra:
-        yield f"ignored {counted(run.extra, 'prediction')} for ids that the gold lacks."
-    if _has_foreign_titles(run, gold):
-        yield "its facts name none of the gold's titles. A fact is [title, index], and both must match."
-    if spelled := _cleanable(run, gold):
-        yield f"{counted(len(spelled), 'answer')} such as {spelled[0]!r} would count with --clean."
-    found = _spans_found(run, gold)
-    if len(found) >= min(_SMALLEST_SAMPLE, len(gold.ids)) and 2 * sum(found) < len(found):
-        yield (
-            f"most predicted spans are not in their passages ({found.count(False)} of {len(found)} sampled). "
-            f"Were they made for {gold.name}? CJRC's dev and test files share their ids."
-        )
-
-
-def _has_foreign_titles(run: ScoredRun, gold: Gold) -> bool:
-    sample = [
-        (question.facts, facts)
-        for question, facts in zip(gold.questions[:_SAMPLE], run.evidence or (), strict=False)
-        if question.facts and facts and not question.by_index
-    ]
-    expected, given = ({title for pair in sample for title, _ in pair[side]} for side in (0, 1))
-    return bool(given) and given.isdisjoint(expected)
-
-
-def _cleanable(run: ScoredRun, gold: Gold) -> list[str]:
-    """Answers of the right type, yes, no or unanswerable, in a spelling that only cleaning understands."""
-    found = []
-    for kind in ("yes", "no", "unanswerable"):
-        if subset := gold.slices["answer_type"].get(kind):
-            question = gold.questions[subset.positions[0]]
-            for answer, count in Counter(subset.pick(run.answers)).items():
-                if answer and type_of(answer, question) != kind == type_of(clean_answer(answer), question):
-                    found += [answer] * count
-    return found
-
-
-def _spans_found(run: ScoredRun, gold: Gold) -> list[bool]:
-    """For a sample of questions whose own answer is in the passage: is the predicted one?"""
-    spans = gold.slices["answer_type"].get("span")
-    positions = spans.positions if spans else []
-    found = []
-    for position in positions[:: len(positions) // _SAMPLE + 1]:
-        question, answer = gold.questions[position], run.answers[position]
-        if answer is not None and question.references and type_of(answer, question) == "span":
-            context = question.context
-            if isinstance(context, Raw):
-                with gold.corpus.sources[0].decoding():
-                    context = "".join(_texts(msgspec.json.decode(context))) if len(context) else ""
-            context = _squeezed(context)
-            if _squeezed(question.reference) in context:
-                found.append(_squeezed(answer) in context)
-    return found
-
-
-def _squeezed(text: str) -> str:
-    return text.lower().replace(" ", "").strip("。.")
-
-
-def _texts(value: Any) -> Iterator[str]:
-    for item in value.values() if isinstance(value, dict) else value or ():
-        if isinstance(item, str):
-            yield item
-        elif isinstance(item, list | dict):
-            yield from _texts(item)

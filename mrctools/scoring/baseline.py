@@ -1,6 +1,5 @@
 """A baseline saved by `score --json`."""
 
-import os
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -8,8 +7,12 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 
 from mrctools.errors import InputError
-from mrctools.files import as_utf8, read_bytes
+from mrctools.files import Content, as_utf8
+from mrctools.scoring.metrics import Metric
 from mrctools.scoring.score import VERSION, Score
+
+# The version of saved scores in which the rules of --clean last changed.
+_CLEAN_SINCE = 2
 
 Metrics = dict[str, Annotated[float, Meta(ge=0, le=100.000001)] | None]
 
@@ -28,14 +31,16 @@ class Saved(Struct):
     flags: list[str]
     missing: int
     missing_evidence: int
+    version: int = 1
+    failed: int = 0
     name: str = ""
 
 
 def read_saved(given: object) -> Saved | None:
     """None if `given` is not a saved score, and so is taken for predictions."""
-    if isinstance(given, str | os.PathLike):
-        name = os.fspath(given)
-        content = as_utf8(read_bytes(name), name)
+    if isinstance(given, Content):
+        name = given.name
+        content = as_utf8(given.data, name) if given.data[:2] != b"PK" else b""
     elif isinstance(given, Score) or (isinstance(given, Mapping) and "metrics" in given):
         name = "the baseline"
         content = msgspec.json.encode(given.to_dict() if isinstance(given, Score) else given)
@@ -64,18 +69,30 @@ def read_saved(given: object) -> Saved | None:
         ) from None
 
 
-def require_comparable(saved: Saved, score: Score, uses_evidence: bool) -> None:
+def require_comparable(saved: Saved, score: Score, metric: Metric) -> None:
+    if saved.version < metric.since:
+        raise InputError(
+            f"{saved.name}: was saved by an earlier mrctools, in which {metric.name} had another meaning, or "
+            "none. Give the baseline's predictions instead, or score them again."
+        )
+    if saved.version < _CLEAN_SINCE and "clean" in saved.flags:
+        raise InputError(
+            f"{saved.name}: was saved by an earlier mrctools with --clean, whose rules have changed since. "
+            "Give the baseline's predictions instead, or score them again."
+        )
     differences = {
         f"by the {saved.rules} rules, not {score.rules}": saved.rules != score.rules,
         f"with {_flags(saved.flags)}, and this run has {_flags(score.flags)}": saved.flags != score.flags,
         f"on other gold (hash {saved.gold_hash[:8]}, not {score.gold.hash[:8]})": saved.gold_hash
         != score.gold.hash,
-        "with other evidence labels, or none": uses_evidence and saved.evidence_hash != score.evidence_hash,
+        "with other evidence labels, or none": metric.uses_evidence
+        and saved.evidence_hash != score.evidence_hash,
     }
     for how, differs in differences.items():
         if differs:
             raise InputError(
-                f"{saved.name}: was scored {how}. Save the baseline again, on {score.gold.name}."
+                f"{saved.name}: was scored {how}. Give the baseline's predictions instead, which are "
+                f"compared on the questions that they cover; or score them again on {score.gold.name}."
             )
 
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from functools import cached_property
 from math import fsum, isclose
-from typing import Any
+from typing import Any, Unpack
 
 import msgspec
 from msgspec import Struct
 
 from mrctools.formats.corpus import Data
-from mrctools.scoring.alignment import Reading, collector_paused
+from mrctools.scoring.alignment import ReadOptions, Scorer, collector_paused
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.intervals import Bounds, level_of, paired_test
 from mrctools.scoring.per_question import ScoredRun
-from mrctools.scoring.score import Score, flags_of
+from mrctools.scoring.score import Score
 from mrctools.scoring.summary import Summary
 
 
@@ -56,8 +56,9 @@ def difference_of(a: Summary, b: Summary, metric: str) -> Difference:
 
 
 class Comparison:
-    def __init__(self, a: Score, b: Score) -> None:
+    def __init__(self, a: Score, b: Score, by: Sequence[str] = ()) -> None:
         self.a, self.b = a, b
+        self.by = [piece for name in by for piece in self.by_slice(name)]
         self.warnings = list(dict.fromkeys(a.warnings + b.warnings))
 
     @cached_property
@@ -70,16 +71,24 @@ class Comparison:
     @cached_property
     def slices(self) -> list[MovedSlice]:
         """By the headline metric, those that moved most first."""
-        metric = self.a.headline
-        moved = [
-            MovedSlice(
-                name, value, of_a.questions, metric, difference_of(of_a, self.b.slices[name][value], metric)
-            )
-            for name, values in self.a.slices.items()
-            for value, of_a in values.items()
-            if of_a.questions < self.a.questions and of_a.count(metric)
-        ]
+        moved = [piece for name in self.a.gold.slices for piece in self.by_slice(name)]
+        moved = [piece for piece in moved if piece.questions < self.a.questions]
         return sorted(moved, key=lambda piece: -abs(piece.change.difference or 0))
+
+    def by_slice(self, name: str) -> list[MovedSlice]:
+        """One slice's values, in their own order. The gold passages are those of system a."""
+        metric, a = self.a.headline, self.a
+        return [
+            MovedSlice(
+                name,
+                value,
+                of_a.questions,
+                metric,
+                difference_of(of_a, Summary(self.b.runs, of_a.subset, a.level), metric),
+            )
+            for value, of_a in a.slice(name).items()
+            if of_a.count(metric)
+        ]
 
     def changes(self, metric: str, sign: int) -> list[Change]:
         """Where a question's score crosses one half, upward or downward; the furthest moves first."""
@@ -110,7 +119,8 @@ class Comparison:
     @property
     def right_by(self) -> str:
         """The metric by which a question counts as fixed or broken."""
-        return "em" if "em" in self.a.runs[0].columns else "rouge_l"
+        exact = {rules.exact for rules in self.a.gold.rule_sets}
+        return next(metric for metric in self.a.names if metric in exact)
 
     @cached_property
     def fixed(self) -> list[Change]:
@@ -138,7 +148,8 @@ class Comparison:
                     "groups": self.a.groups,
                 },
                 "files": {"a": [run.name for run in self.a.runs], "b": [run.name for run in self.b.runs]},
-                "slices": self.slices,
+                "slices": self.by or self.slices,
+                "failed": {"a": self.a.failed, "b": self.b.failed},
                 "fixed": self.fixed,
                 "broken": self.broken,
                 "signature": self.a.signature,
@@ -163,29 +174,19 @@ def _answer(runs: Sequence[ScoredRun], metric: str, position: int, sign: int) ->
 def compare(
     a: Data,
     b: Data,
-    gold: Data | Gold,
+    gold: Data | Gold | None = None,
     *,
     rules: str | None = None,
     confidence: float = 95,
     only_predicted: bool = False,
     clean: bool = False,
-    id_field: str | None = None,
-    answer_field: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    by: str | Sequence[str] = (),
+    **options: Unpack[ReadOptions],
 ) -> Comparison:
     """b minus a for every metric. Each side is one prediction file, or a list of seeds."""
-    level, flags = level_of(confidence), flags_of(clean, only_predicted)
-    reading = Reading(
-        rules=rules,
-        format=format,
-        encoding=encoding,
-        clean=clean,
-        id_field=id_field,
-        answer_field=answer_field,
-    )
-    gold, first = reading.gold(gold), reading.predictions(a)
-    scored, runs = reading.runs(first + reading.predictions(b), gold, only_predicted)
-    return Comparison(
-        Score(runs[: len(first)], scored, level, flags), Score(runs[len(first) :], scored, level, flags)
-    )
+    level = level_of(confidence)
+    scorer = Scorer(rules=rules, clean=clean, only_predicted=only_predicted, **options)
+    whole, (of_a, of_b) = scorer.read(gold, a, b)
+    gold, runs = scorer.score(of_a + of_b, whole)
+    sides = (Score(side, gold, level, scorer.flags) for side in (runs[: len(of_a)], runs[len(of_a) :]))
+    return Comparison(next(sides), next(sides), [by] if isinstance(by, str) else by)

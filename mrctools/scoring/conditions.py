@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from mrctools.errors import InputError, suggest
 from mrctools.files import Path, read_text
-from mrctools.scoring.per_question import LOWER_IS_BETTER
+from mrctools.scoring.metrics import METRICS
 
 # `{"f1": 70}`, or texts such as `f1=70`.
 Limits = Mapping[str, float] | Iterable[str]
@@ -45,6 +45,11 @@ class Settings(Struct, kw_only=True, rename="kebab"):
     confidence: float = 95
     rules: str | None = None
     clean: bool = False
+    id_field: str | None = None
+    answer_field: str | None = None
+    evidence_field: str | None = None
+    gold_field: str | None = None
+    answer_pattern: str | None = None
 
 
 def nearest_settings() -> str | None:
@@ -121,7 +126,8 @@ def _condition(kind: str, target: str, written: object) -> Condition:
             f"{shown}: scores run from 0 to 100, so nearly anything would pass. "
             f"Write {metric}={100 * limit:g}."
         )
-    if kind in ("min", "max") and (kind == "max") != (metric in LOWER_IS_BETTER):
+    known = METRICS.get(metric.strip())
+    if kind in ("min", "max") and known and (kind == "max") != known.lower_is_better:
         better, other = ("higher", "min") if kind == "max" else ("lower", "max")
         raise InputError(f"{shown}: {better} is better for {metric}. Use --{other}.")
     return Condition(kind, slice.strip(), metric.strip(), limit)

@@ -1,16 +1,22 @@
-"""What kind of mistake a prediction is."""
+"""What kind of error a prediction is."""
 
 from mrctools.formats.base import Question
+from mrctools.scoring.contains import holds_a_piece
 from mrctools.scoring.per_question import ScoredRun
+from mrctools.scoring.rules import RULES
 from mrctools.scoring.spelling import type_of
-from mrctools.text.numbers import has_number
+from mrctools.text.numbers import replaced_number
+from mrctools.text.words import letters
 
 KINDS = {
     "type": "wrong type",
     "boundary": "wrong boundary",
+    "verbose": "right answer in too many words",
+    "partial": "partly right",
     "answer": "wrong answer",
     "evidence": "right answer with wrong evidence",
     "number": "credit although a number differs",
+    "failed": "failed prediction",
     "missing": "no prediction",
 }
 
@@ -19,24 +25,32 @@ def _value(run: ScoredRun, metric: str, position: int) -> float | None:
     return run.columns[metric][position] if metric in run.columns else None
 
 
-def has_wrong_number(run: ScoredRun, position: int) -> bool:
-    """Whether the answer got credit although a number in it differs."""
-    differs = _value(run, "number_em", position) == 0 and has_number(run.answers[position] or "")
-    return bool(differs and _value(run, "f1", position))
+def changed_number(run: ScoredRun, position: int, question: Question) -> tuple[str, str] | None:
+    """A reference's number and the one in its place, if the answer got credit all the same."""
+    if _value(run, "number_em", position) != 0 or not _value(run, RULES[question.rules].main, position):
+        return None
+    return replaced_number(question.references or (), run.answers[position] or "")
 
 
 def errors_of(run: ScoredRun, position: int, question: Question) -> list[str]:
     """Keys of `KINDS`. An answer is right if it matches some reference exactly."""
-    answer = run.answers[position]
+    answer, rules = run.answers[position], RULES[question.rules]
     if answer is None:
-        return ["missing"]
-    if _value(run, "em", position) or _value(run, "rouge_l", position) == 1:
+        return ["failed" if position in run.failed else "missing"]
+    exact = _value(run, rules.exact, position) or 0
+    if exact == 1 or (exact and rules.leaves_one_out):
         kinds = ["evidence"] if _value(run, "sp_em", position) == 0 else []
+    elif _value(run, "contains", position) and letters(answer) not in letters(question.context_text()):
+        kinds = ["verbose"]
     elif type_of(answer, question) != question.type:
         kinds = ["type"]
+    elif not _value(run, "contains", position) and (
+        holds_a_piece(question, answer) or (question.type == "free" and _value(run, rules.main, position))
+    ):
+        kinds = ["partial"]
     else:
-        kinds = ["boundary" if _overlaps(answer, question) else "answer"]
-    return kinds + ["number"] * has_wrong_number(run, position)
+        kinds = ["boundary" if _value(run, "contains", position) or _overlaps(answer, question) else "answer"]
+    return kinds + ["number"] * bool(changed_number(run, position, question))
 
 
 def _overlaps(answer: str, question: Question) -> bool:

@@ -1,22 +1,24 @@
 """Pass or fail, for CI. Whatever cannot be decided is an error, never a pass."""
 
-from typing import Any
+import os
+from itertools import chain
+from typing import Any, Unpack
 
 import msgspec
 from msgspec import Struct
 
 from mrctools.errors import InputError, counted, suggest
-from mrctools.files import Path
+from mrctools.files import Path, read_content
 from mrctools.formats.corpus import Data
-from mrctools.scoring.alignment import Reading, collector_paused
+from mrctools.formats.runs.run import RECORDS, Run
+from mrctools.scoring.alignment import ReadOptions, Scorer, collector_paused
 from mrctools.scoring.baseline import Saved, read_saved, require_comparable
 from mrctools.scoring.compare import Change, Comparison, difference_of
 from mrctools.scoring.conditions import Condition, Limits, Settings, conditions_of, read_settings
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.intervals import Bounds, level_of
-from mrctools.scoring.per_question import LOWER_IS_BETTER
-from mrctools.scoring.rules import EVIDENCE, JOINT
-from mrctools.scoring.score import Score, flags_of
+from mrctools.scoring.metrics import METRICS
+from mrctools.scoring.score import Score
 from mrctools.scoring.summary import Summary
 
 # A score that equals its limit must not fail on the last bit of a sum.
@@ -38,13 +40,16 @@ class Outcome(Struct, kw_only=True):
 
 
 class Verdict(Struct):
+    """`missing` counts the failed predictions too. `new` are the questions that the baseline lacks."""
+
     outcomes: list[Outcome]
     missing: int
     allow_missing: int
-    broken: list[Change]
     score: Score
     warnings: list[str]
     baseline: object = None
+    broken: list[Change] = []
+    new: int = 0
 
     @property
     def passed(self) -> bool:
@@ -59,6 +64,8 @@ class Verdict(Struct):
             "passed": self.passed,
             "conditions": msgspec.to_builtins(self.outcomes),
             "missing": self.missing,
+            "failed": self.score.failed,
+            "new": self.new,
             "allow_missing": self.allow_missing,
             "broken": msgspec.to_builtins(self.broken),
             "rules": self.score.rules,
@@ -72,7 +79,7 @@ class Verdict(Struct):
 @collector_paused()
 def gate(
     predictions: Data,
-    gold: Data | Gold,
+    gold: Data | Gold | None = None,
     *,
     min: Limits = (),
     max: Limits = (),
@@ -84,65 +91,64 @@ def gate(
     config: Path | None = None,
     rules: str | None = None,
     clean: bool | None = None,
-    id_field: str | None = None,
-    answer_field: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Verdict:
     """Hold predictions to limits, and to a baseline. `config` names a TOML file with further settings."""
-    given = {
-        "significant": significant,
-        "allow_missing": allow_missing,
-        "confidence": confidence,
-        "rules": rules,
-        "clean": clean,
-    }
+    given = {"significant": significant, "allow_missing": allow_missing, "confidence": confidence}
+    reading: dict[str, Any] = {"rules": rules, "clean": clean, **options}
     settings = msgspec.structs.replace(
         read_settings(config) if config else Settings(),
         **{name: value for name, value in given.items() if value is not None},
     )
-    baseline = settings.baseline if baseline is None else baseline
+    saved_reading = {
+        k: v for k, v in msgspec.structs.asdict(settings).items() if k in Scorer.__struct_fields__
+    }
+    scorer = Scorer(**saved_reading | {name: value for name, value in reading.items() if value is not None})
+    named = settings.baseline if baseline is None else baseline
+    # Read once: it may be a pipe.
+    earlier = read_content(named) if isinstance(named, str | os.PathLike) else named
     limits = conditions_of("min", min, settings.min) + conditions_of("max", max, settings.max)
     drops = conditions_of("max-drop", max_drop, settings.max_drop)
-    saved = read_saved(baseline)
-    _require_sense(settings, limits, drops, baseline is not None, saved is not None)
+    saved = read_saved(earlier)
+    _require_sense(settings, limits, drops, earlier is not None, saved is not None)
 
-    reading = Reading(
-        rules=settings.rules,
-        format=format,
-        encoding=encoding,
-        clean=settings.clean,
-        id_field=id_field,
-        answer_field=answer_field,
-    )
-    gold, systems = reading.gold(gold), reading.predictions(predictions)
-    earlier = [] if baseline is None or saved else reading.predictions(baseline)
-    for predicted in systems + earlier:
-        if predicted.layout == "records":
-            raise InputError(f"{predicted.name}: holds records, not predictions. Give PRED first, then GOLD.")
-    scored, runs = reading.runs(systems + earlier, gold)
-    level, flags = level_of(settings.confidence), flags_of(settings.clean)
-    score = Score(runs[: len(systems)], scored, level, flags)
+    whole, (runs, *others) = scorer.read(gold, predictions, *[earlier] * (bool(drops) and not saved))
+    for run in chain(runs, *others):
+        if run.layout == RECORDS:
+            raise InputError(f"{run.name}: holds records, not predictions. Give PRED first, then GOLD.")
+    level = level_of(settings.confidence)
+
+    def scored(runs: list[Run], gold: Gold) -> Score:
+        return Score(scorer.score(runs, whole, gold)[1], gold, level, scorer.flags)
+
+    score = scored(runs, whole)
     outcomes = [_against_limit(condition, score) for condition in limits]
     score.warnings += _partly_blank(limits + drops, score)
-    if not drops:
-        return Verdict(outcomes, _missing(score, limits), settings.allow_missing, [], score, score.warnings)
-
-    before = saved or Score(runs[len(systems) :], scored, level, flags)
-    outcomes += [_against_baseline(condition, score, before, settings.significant) for condition in drops]
-    if isinstance(before, Saved):
-        name, gaps = before.name, before.missing + before.missing_evidence * _uses_evidence(drops)
-        broken, warnings = [], score.warnings
-    else:
-        comparison = Comparison(before, score)
-        name, gaps = before.runs[0].name, _missing(before, drops)
-        broken, warnings = comparison.broken, comparison.warnings
     verdict = Verdict(
-        outcomes, _missing(score, limits + drops), settings.allow_missing, broken, score, warnings, baseline
+        outcomes, _gaps(score, limits + drops), settings.allow_missing, score, score.warnings, named
     )
+    if saved:
+        name, gaps = saved.name, saved.missing + saved.failed + saved.missing_evidence * _uses_evidence(drops)
+        outcomes += [_against_baseline(condition, score, saved, False) for condition in drops]
+    elif others:
+        covered = whole.only(set().union(*(run.answers.keys() | (run.evidence or ()) for run in others[0])))
+        verdict.new = len(whole.ids) - len(covered.ids)
+        now = scored(runs, covered) if verdict.new else score
+        before = scored(others[0], now.gold)
+        name, gaps = before.runs[0].name, _gaps(before, drops)
+        outcomes += [_against_baseline(condition, now, before, settings.significant) for condition in drops]
+        verdict.broken = Comparison(before, now).broken
+        verdict.warnings = list(dict.fromkeys(score.warnings + before.warnings))
+        if verdict.new:
+            verdict.warnings.append(
+                f"{name}: has no prediction for {counted(verdict.new, 'question')}, taken as new. "
+                f"The drop is measured on the other {len(covered.ids):,}."
+            )
+    else:
+        return verdict
     if verdict.passed and gaps > settings.allow_missing:
         raise InputError(
-            f"{name}: lacks {counted(gaps, 'prediction')}, so it is too easy to match. "
+            f"{name}: has {counted(gaps, 'missing or failed prediction')}, so it is too easy to match. "
             "Complete it, or raise --allow-missing."
         )
     return verdict
@@ -167,34 +173,39 @@ def _require_sense(
 
 
 def _uses_evidence(conditions: list[Condition]) -> bool:
-    return any(condition.metric in EVIDENCE + JOINT for condition in conditions)
+    return any(c.metric in METRICS and METRICS[c.metric].uses_evidence for c in conditions)
 
 
-def _missing(score: Score, conditions: list[Condition]) -> int:
-    return max(run.missing() + len(run.missing_evidence()) * _uses_evidence(conditions) for run in score.runs)
+def _gaps(score: Score, conditions: list[Condition]) -> int:
+    """Missing and failed predictions, and missing evidence where a condition needs it."""
+    return max(
+        run.answers.count(None) + len(run.missing_evidence()) * _uses_evidence(conditions)
+        for run in score.runs
+    )
 
 
 def _slice_of(condition: Condition, score: Score) -> tuple[str, str]:
-    known = {
-        f"{name}={value}": (name, value) for name, values in score.gold.slices.items() for value in values
-    }
-    found = [key for text, key in known.items() if condition.slice in (text, key[1])]
+    """A value alone names a slice of the data's own, so a new built-in slice never makes it ambiguous."""
+    own = [(name, value) for name, values in score.gold.slices.items() for value in values]
+    found = [pair for pair in own if condition.slice in ("=".join(pair), pair[1])]
     if len(found) > 1:
-        raise InputError(
-            f"{condition}: is ambiguous. Write {' or '.join(f'{name}={value}' for name, value in found)}."
-        )
-    if not found:
+        raise InputError(f"{condition}: is ambiguous. Write {' or '.join(map('='.join, found))}.")
+    if found:
+        return found[0]
+    known = {f"{name}={value}": (name, value) for name, values in score.slices.items() for value in values}
+    if condition.slice not in known:
         raise InputError(
             f"{condition}: no data, as {score.gold.name} has no such slice. "
             f"{suggest(condition.slice, list(known)[:30])}"
         )
-    return found[0]
+    return known[condition.slice]
 
 
 def _partly_blank(conditions: list[Condition], score: Score) -> list[str]:
     names = {_slice_of(condition, score)[0] for condition in conditions if condition.slice}
     blanks = {
-        name: score.questions - sum(map(len, score.gold.slices[name].values())) for name in sorted(names)
+        name: score.questions - sum(each.questions for each in score.slice(name).values())
+        for name in sorted(names)
     }
     return [
         f"{score.gold.name}: {name} is blank on {counted(count, 'question')}, which no condition on it "
@@ -213,7 +224,7 @@ def _measured(condition: Condition, score: Score) -> tuple[Summary, float]:
         )
     if condition.slice:
         name, value = _slice_of(condition, score)
-        summary = score.slices[name][value]
+        summary = score.slice(name)[value]
         if not summary.questions:
             raise InputError(f"{condition}: no data, as that slice of {score.gold.name} has no questions.")
     mean = summary.mean(condition.metric)
@@ -247,10 +258,13 @@ def _against_baseline(
     if isinstance(before, Saved):
         earlier = _saved_value(condition, score, summary, before)
     else:
-        earlier_summary, earlier = _measured(condition, before)
+        # On the same questions, even where the two runs retrieved different passages.
+        _measured(msgspec.structs.replace(condition, slice=""), before)
+        earlier_summary = Summary(before.runs, summary.subset, before.level)
+        earlier = earlier_summary.mean(condition.metric) or 0.0
         change = difference_of(earlier_summary, summary, condition.metric)
         interval, p = change.interval, change.p
-    drop = value - earlier if condition.metric in LOWER_IS_BETTER else earlier - value
+    drop = value - earlier if METRICS[condition.metric].lower_is_better else earlier - value
     met = drop <= condition.limit + _ROUNDING
     # With no interval nothing shows that noise explains the drop.
     excused = significant and not met and interval is not None and interval[0] <= 0 <= interval[1]
@@ -268,7 +282,7 @@ def _against_baseline(
 
 
 def _saved_value(condition: Condition, score: Score, summary: Summary, saved: Saved) -> float:
-    require_comparable(saved, score, _uses_evidence([condition]))
+    require_comparable(saved, score, METRICS[condition.metric])
     metrics = saved.metrics
     if condition.slice:
         name, value = _slice_of(condition, score)

@@ -1,7 +1,7 @@
 """The labelled questions that predictions are scored against."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -12,12 +12,22 @@ from xxhash import xxh3_64_hexdigest
 from mrctools.errors import InputError, choose, counted
 from mrctools.formats.base import Question
 from mrctools.formats.corpus import Corpus, Data
-from mrctools.schema import ANNOTATED
-from mrctools.scoring.rules import ANSWER, EVIDENCE, JOINT, RULES, Rules
+from mrctools.formats.registry import FORMATS
+from mrctools.schema import ANNOTATED, Passage
+from mrctools.scoring.metrics import METRICS
+from mrctools.scoring.retrieval import Recall, recall_of_records
+from mrctools.scoring.rules import ANSWER, RULES, Rules
+from mrctools.scoring.slices import SLICE_RULES, own_name
 from mrctools.scoring.subset import Subset
+from mrctools.text.language import ENGLISH, language_of
+from mrctools.text.words import letters
 
-CHINESE_RULES = {"cjrc", "cail2020", "dureader"}
 _ANSWER_TYPES = ["span", "yes", "no", "unanswerable"]
+NO_SUCH_FIGURE = "the data set's own scorer has no such figure"
+
+Slices = dict[str, dict[str, Subset]]
+# A question's data set, origin, rules, type, own slices and source of evidence.
+_Kind = tuple[str, str | None, str, str, tuple[tuple[str, str], ...], str | None]
 
 
 class Gold:
@@ -28,7 +38,10 @@ class Gold:
     ) -> None:
         self.corpus, self.name, self.forced_rules = corpus, corpus.name, rules
         self.warnings: list[str] = []
-        self.unlabelled: set[str] = set()
+        self.is_from_runs = False
+        # With the questions that have no reference, which a run may answer too.
+        self._everything: list[Question] = questions or []
+        self._has_foreign_rules = False
         self._derives = questions is None and any(format.derives_evidence for format in corpus.formats)
         if questions is not None:
             self.questions = questions
@@ -40,6 +53,7 @@ class Gold:
     @cached_property
     def _with_evidence(self) -> "Gold":
         gold = Gold(self.corpus, self.forced_rules, [])
+        gold.is_from_runs = self.is_from_runs
         gold.questions = gold._read(derived=True)
         return gold
 
@@ -48,7 +62,7 @@ class Gold:
         return self._with_evidence if self._derives else self
 
     def _read(self, derived: bool) -> list[Question]:
-        everything = self.corpus.questions(derived)
+        everything = self._everything = self.corpus.questions(derived)
         questions = [question for question in everything if question.references]
         if not questions:
             raise InputError(
@@ -56,23 +70,22 @@ class Gold:
             )
         self.warnings = self.corpus.warnings
         if len(questions) < len(everything):
-            self.unlabelled = {question.id for question in everything if not question.references}
-            self.warnings.append(
-                f"{self.name}: left out {counted(len(self.unlabelled), 'question')} with no reference."
-            )
+            unlabelled = counted(len(everything) - len(questions), "question")
+            self.warnings.append(f"{self.name}: left out {unlabelled} with no reference.")
         if self.forced_rules:
             self._force(questions, choose("rule set", self.forced_rules, RULES))
-        elif any(q.rules == "cjrc" for q in questions if q.dataset == "squad"):
-            self.warnings.append(
-                f"{self.name}: is Chinese, so it gets the cjrc rules. This is not its own official score."
-            )
+        for origin, dataset in {(q.origin, q.dataset) for q in questions if q.origin}:
+            if (caveat := _caveat(dataset, origin)) and caveat[0] == "all":
+                self.warnings.append(f"{self.name}: this is not its own official score: {caveat[1]}.")
         return questions
 
     def _force(self, questions: list[Question], rules: Rules) -> None:
         own = {question.rules for question in questions}
         if own != {rules.name}:
+            self._has_foreign_rules = True
+            language = language_of([questions[0].context_text(), questions[0].reference])
             words = " They compare words, and Chinese has no spaces." * (
-                bool(own & CHINESE_RULES) and rules.name not in CHINESE_RULES
+                rules.needs_spaces and language not in (ENGLISH, None)
             )
             self.warnings.append(
                 f"The {rules.name} rules are not the gold's own, so this is not its official score.{words}"
@@ -89,7 +102,8 @@ class Gold:
         gold = Gold(
             self.corpus, self.forced_rules, [question for question in self.questions if question.id in ids]
         )
-        gold.warnings, gold.unlabelled = self.warnings, self.unlabelled
+        gold.warnings, gold.is_from_runs = self.warnings, self.is_from_runs
+        gold._has_foreign_rules = self._has_foreign_rules
         return gold
 
     @cached_property
@@ -97,11 +111,40 @@ class Gold:
         return [question.id for question in self.questions]
 
     @cached_property
-    def _kinds(self) -> dict[tuple[str, str, str, tuple[tuple[str, str], ...], str | None], list[int]]:
+    def by_id(self) -> dict[str, Question]:
+        """In the file's order, with the questions that have no reference."""
+        _ = self.questions
+        return {question.id: question for question in self._everything}
+
+    @cached_property
+    def by_text(self) -> dict[str, list[Question]]:
+        """The questions by their letters and digits."""
+        found = defaultdict(list)
+        for question in self.by_id.values():
+            if text := letters(question.text):
+                found[text].append(question)
+        return dict(found)
+
+    @cached_property
+    def is_numbered(self) -> bool:
+        """Whether each question's id is its position."""
+        return all(id == str(position) for position, id in enumerate(self.by_id))
+
+    @cached_property
+    def passages(self) -> dict[str, list[Passage]]:
+        """Cut into sentences, which takes reading the whole file."""
+        return {record.id: record.passages for record in self.corpus.records()}
+
+    @cached_property
+    def passage_recall(self) -> Recall | None:
+        return recall_of_records(self.questions) if ANNOTATED in self.evidence_sources else None
+
+    @cached_property
+    def _kinds(self) -> dict[_Kind, list[int]]:
         """The positions of the questions that are alike in all that they are sorted by."""
         kinds = defaultdict(list)
         for position, q in enumerate(self.questions):
-            kinds[q.dataset, q.rules, q.type, q.slices, q.evidence_source].append(position)
+            kinds[q.dataset, q.origin, q.rules, q.type, q.slices, q.evidence_source].append(position)
         return kinds
 
     @cached_property
@@ -110,7 +153,9 @@ class Gold:
 
     @cached_property
     def rule_sets(self) -> list[Rules]:
-        return [choose("rule set", name, RULES) for name in sorted({rules for _, rules, *_ in self._kinds})]
+        return [
+            choose("rule set", name, RULES) for name in sorted({rules for _, _, rules, *_ in self._kinds})
+        ]
 
     @property
     def rules(self) -> str:
@@ -121,16 +166,22 @@ class Gold:
         return sorted({source for *_, source in self._kinds if source})
 
     @cached_property
-    def unofficial(self) -> set[str]:
-        """The metrics that the official scorer of some of these questions does not have."""
-        metrics = {"number_em", "false_answer_rate"}
-        for _, rules, _, _, source in self._kinds:
-            official = RULES[rules].official
-            if "f1" in official:
-                metrics |= set(ANSWER) - set(official)
-            if source and (source != ANNOTATED or "sp_f1" not in official):
-                metrics.update(EVIDENCE + JOINT)
-        return metrics
+    def unofficial(self) -> dict[str, str]:
+        """The metrics that the own scorer of some of these questions lacks or counts otherwise, and why."""
+        reasons = {name: NO_SUCH_FIGURE for name, metric in METRICS.items() if not metric.official}
+        for dataset, origin, name, _, _, source in self._kinds:
+            rules, caveat = RULES[name], _caveat(dataset, origin)
+            for metric in METRICS.values():
+                if metric.uses_evidence and source not in (None, ANNOTATED):
+                    reasons[metric.name] = "the evidence was derived from the answers, not annotated"
+                elif metric.name not in rules.official:
+                    if source if metric.uses_evidence else (metric.name in ANSWER and not rules.columns):
+                        reasons[metric.name] = NO_SUCH_FIGURE
+                elif self._has_foreign_rules:
+                    reasons[metric.name] = f"the {name} rules are not the gold's own"
+                elif caveat and caveat[0] in ("all", metric.name, metric.family):
+                    reasons[metric.name] = caveat[1]
+        return reasons
 
     @cached_property
     def hash(self) -> str:
@@ -155,13 +206,16 @@ class Gold:
         return Subset([question.group for question in self.questions])
 
     @cached_property
-    def slices(self) -> dict[str, dict[str, Subset]]:
-        """Name to value to questions. The data set and the answer type are slices too."""
+    def slices(self) -> Slices:
+        """Name to value to questions, for what the data itself says: its data set, types and own columns."""
         members: dict[str, dict[str, list[int]]] = {name: {} for name in ("dataset", "domain", "answer_type")}
-        if "cjrc" in self.datasets:
-            members["domain"] = {"civil": [], "criminal": []}
-        for (dataset, _, kind, own, _), positions in self._kinds.items():
-            for name, value in {"dataset": dataset, "answer_type": kind, **dict(own)}.items():
+        for format in filter(None, map(FORMATS.get, self.datasets)):
+            members["domain"] |= {domain: [] for domain in format.domains}
+        for (dataset, _, _, kind, own, _), positions in self._kinds.items():
+            values = {"dataset": dataset, "answer_type": kind} | {
+                own_name(name): value for name, value in own
+            }
+            for name, value in values.items():
                 members.setdefault(name, {}).setdefault(value, []).extend(positions)
         order = {kind: rank - len(_ANSWER_TYPES) for rank, kind in enumerate(_ANSWER_TYPES)}
         return {
@@ -172,6 +226,26 @@ class Gold:
             for name, values in members.items()
             if values
         }
+
+    @cached_property
+    def rule_slices(self) -> Slices:
+        """The slices that rules read off the questions. They take time, so they wait to be asked for."""
+        slices = {
+            name: self.sliced(map(rule.value_of, self.questions), rule.values)
+            for name, rule in SLICE_RULES.items()
+        }
+        return {name: values for name, values in slices.items() if values}
+
+    def sliced(self, values: Iterable[str | None], order: Iterable[str]) -> dict[str, Subset]:
+        """The questions by each one's value."""
+        members = defaultdict(list)
+        for position, value in enumerate(values):
+            members[value].append(position)
+        return {value: self.whole.part(members[value]) for value in order if value in members}
+
+
+def _caveat(dataset: str, origin: str | None) -> tuple[str, str] | None:
+    return FORMATS[dataset].unofficial.get(origin or dataset) if dataset in FORMATS else None
 
 
 def _digest(rows: list[tuple[Any, ...]]) -> str:

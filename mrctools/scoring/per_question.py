@@ -1,73 +1,103 @@
-"""One system's predictions, marked question by question."""
+"""One system's predictions, scored question by question."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import repeat
 from typing import Any
 
 from msgspec import Struct
 
 from mrctools.formats.base import FactSet, Question
-from mrctools.formats.predictions import Predicted
+from mrctools.formats.runs.run import Run
 from mrctools.schema import ANNOTATED
 from mrctools.scoring.gold import Gold
-from mrctools.scoring.rules import ANSWER, EVIDENCE, FULL, JOINT, NOTHING, Match, Rules, joint, match_facts
-from mrctools.scoring.spelling import answers_for, type_of
-from mrctools.text.numbers import has_number, numbers_in
+from mrctools.scoring.metrics import METRICS, PASSAGES
+from mrctools.scoring.retrieval import recall_of_run
+from mrctools.scoring.rules import (
+    ANSWER,
+    EVIDENCE,
+    FULL,
+    JOINT,
+    NOTHING,
+    Columns,
+    Match,
+    Rules,
+    joint,
+    match_facts,
+    named,
+)
+from mrctools.scoring.spelling import answers_for
 
-LOWER_IS_BETTER = frozenset({"false_answer_rate"})
 _NOT_KNOWN: Any = (None,) * 4
 
-# A metric's value for each question, from 0 to 1, or None where it has none. BLEU's values are its counts.
-Columns = dict[str, Sequence[Any]]
 Facts = FactSet | None
 
 
 class ScoredRun(Struct):
-    """`answers` and `evidence` follow the gold's order, with None for a missing prediction."""
+    """The lists follow the gold's order. An answer is None where it is missing or failed."""
 
     name: str
     answers: list[str | None]
     evidence: list[Facts] | None
     columns: Columns
+    # The positions of the failures.
+    failed: frozenset[int] = frozenset()
+    # None unless every answer has one. A missing or failed answer has 0.
+    confidence: list[float] | None = None
+    # The answers before cleaning, if they were cleaned.
+    raw_answers: list[str | None] | None = None
+    joined_by_text: bool = False
     extra: int = 0
     warnings: list[str] = []
 
+    @property
+    def has_evidence(self) -> bool:
+        return EVIDENCE[0] in self.columns
+
     def missing(self) -> int:
-        return self.answers.count(None)
+        return self.answers.count(None) - len(self.failed)
 
     def missing_evidence(self) -> list[int]:
         """Where there is an answer, and the gold has evidence, but none is predicted."""
-        if not self.evidence or None not in self.evidence or "sp_f1" not in self.columns:
+        if not self.evidence or None not in self.evidence or not self.has_evidence:
             return []
-        rows = enumerate(zip(self.answers, self.evidence, self.columns["sp_f1"], strict=True))
+        rows = enumerate(zip(self.answers, self.evidence, self.columns[EVIDENCE[0]], strict=True))
         return [i for i, (answer, facts, score) in rows if facts is None and None not in (answer, score)]
 
 
-def mark(predicted: Predicted, gold: Gold) -> ScoredRun:
-    answers, warnings = answers_for(predicted, gold)
-    evidence = None if predicted.evidence is None else list(map(predicted.evidence.get, gold.ids))
+def score_run(run: Run, gold: Gold) -> ScoredRun:
+    answers, warnings = answers_for(run, gold.questions, gold.forced_rules is not None, gold.is_from_runs)
+    evidence = None if run.evidence is None else list(map(run.evidence.get, gold.ids))
+    failed: frozenset[int] = frozenset()
+    if None in run.answers.values():
+        failed = frozenset(i for i, id in enumerate(gold.ids) if answers[i] is None and id in run.answers)
+        evidence = evidence and [None if i in failed else facts for i, facts in enumerate(evidence)]
+    columns = _by_rule_set(gold, answers, evidence)
+    recall = recall_of_run(gold.questions, run.retrieved) if run.retrieved else gold.passage_recall
+    if recall:
+        whole = [None if share is None else float(share == 1) for share in recall]
+        columns |= dict(zip(PASSAGES, (recall, whole), strict=True))
+    scored = ScoredRun(run.name, answers, evidence, columns, failed, warnings=warnings)
+    scored.joined_by_text = run.joined_by_text
+    if run.confidence:
+        pairs = list(zip(gold.ids, answers, strict=True))
+        if all(answer is None or id in run.confidence for id, answer in pairs):
+            scored.confidence = [0.0 if answer is None else run.confidence[id] for id, answer in pairs]
+    return scored
+
+
+def _by_rule_set(gold: Gold, answers: list[str | None], evidence: list[Facts] | None) -> Columns:
     if len(gold.rule_sets) == 1:
-        return ScoredRun(
-            predicted.name,
-            answers,
-            evidence,
-            _columns(gold.rule_sets[0], gold.questions, answers, evidence),
-            0,
-            warnings,
-        )
+        return _columns(gold.rule_sets[0], gold.questions, answers, evidence)
     columns: dict[str, list[Any]] = {}
     for rules in gold.rule_sets:
-        positions = [
-            position for position, question in enumerate(gold.questions) if question.rules == rules.name
-        ]
+        positions = [i for i, question in enumerate(gold.questions) if question.rules == rules.name]
         pick = gold.whole.part(positions).pick
-        for metric, values in _columns(
-            rules, pick(gold.questions), pick(answers), evidence and pick(evidence)
-        ).items():
+        own = _columns(rules, pick(gold.questions), pick(answers), evidence and pick(evidence))
+        for metric, values in own.items():
             column = columns.setdefault(metric, [None] * len(answers))
             for position, value in zip(positions, values, strict=True):
                 column[position] = value
-    return ScoredRun(predicted.name, answers, evidence, dict(columns), 0, warnings)
+    return dict(columns)
 
 
 def _columns(
@@ -77,40 +107,20 @@ def _columns(
     evidence: Sequence[Facts] | None,
 ) -> Columns:
     references = [question.references or [""] for question in questions]
-    if "rouge_l" in rules.official:
-        return _free_text(rules, references, answers)
-    matches = list(map(rules.answer, references, answers))
-    columns = _named(ANSWER, matches)
-    if "accuracy" in rules.official:
-        columns = {"em": columns["em"], "accuracy": columns["em"]}
+    if rules.columns:
+        columns = rules.columns(rules, references, answers)
+    else:
+        matches = list(map(rules.answer, references, answers))
+        columns = named(ANSWER, matches)
     if evidence is not None and any(question.facts is not None for question in questions):
+        if rules.columns:
+            matches = list(map(rules.answer, references, answers))
         of_facts, of_both = _evidence(rules, questions, answers, matches, evidence)
-        columns |= _named(EVIDENCE, of_facts) | _named(JOINT, of_both)
-    if "f1" in columns:
-        columns["number_em"] = list(map(_numbers_agree, questions, answers))
-        columns["false_answer_rate"] = [
-            _answered(rules, question, answer) if question.type == "unanswerable" else None
-            for question, answer in zip(questions, answers, strict=True)
-        ]
+        columns |= named(EVIDENCE, of_facts) | named(JOINT, of_both)
+    for metric in METRICS.values():
+        if metric.measure and metric.needs in (None, *columns):
+            columns[metric.name] = list(map(metric.measure, repeat(rules), questions, answers))
     return columns
-
-
-def _named(metrics: Sequence[str], matches: Sequence[Match]) -> Columns:
-    values = list(chain.from_iterable(matches))
-    return {metric: values[offset :: len(metrics)] for offset, metric in enumerate(metrics)}
-
-
-def _free_text(rules: Rules, references: Sequence[list[str]], answers: Sequence[str | None]) -> Columns:
-    from mrctools.scoring.corpus_bleu import counts_of
-    from mrctools.text.rouge import rouge_l
-
-    expected = [list(map(rules.normalise, texts)) for texts in references]
-    given = [rules.normalise(answer or "") for answer in answers]
-    rouge = [
-        0.0 if answer is None else rouge_l(e, g)
-        for answer, e, g in zip(answers, expected, given, strict=True)
-    ]
-    return {"rouge_l": rouge, "bleu_4": list(map(counts_of, expected, given))}
 
 
 def _evidence(
@@ -158,24 +168,3 @@ def _by_reference(
     ]
     both = [NOTHING if answer is None else joint(rules.match(text, answer), found) for text, found in pairs]
     return rules.combine([found for _, found in pairs], len(references)), rules.combine(both, len(references))
-
-
-def _numbers_agree(question: Question, answer: str | None) -> float | None:
-    references = question.references
-    if not references or question.type != "span" or not has_number(references[question.main]):
-        return None
-    if answer == references[question.main]:
-        return 1.0
-    numbers = numbers_in(answer or "")
-    return float(bool(numbers) and numbers in map(numbers_in, references))
-
-
-def _answered(rules: Rules, question: Question, answer: str | None) -> float:
-    """A missing prediction counts against a system here too."""
-    return float(
-        answer is None
-        or (
-            type_of(answer, question) != "unanswerable"
-            and rules.normalise(answer) not in ("", rules.no_answer)
-        )
-    )

@@ -4,9 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from functools import lru_cache
-from itertools import filterfalse
+from itertools import chain, filterfalse
+from typing import Any
 
 from msgspec import Struct
+
+from mrctools.scoring import cmrc
+from mrctools.scoring.corpus_bleu import counts_of
+from mrctools.text.rouge import rouge_l
 
 # Exact match, F1, precision and recall, from 0 to 1. In this order the greater tuple is the better match.
 Match = tuple[float, float, float, float]
@@ -18,6 +23,9 @@ _EXACT_ONLY: Match = (1.0, 0.0, 0.0, 0.0)
 ANSWER = ("em", "f1", "prec", "recall")
 EVIDENCE = ("sp_em", "sp_f1", "sp_prec", "sp_recall")
 JOINT = ("joint_em", "joint_f1", "joint_prec", "joint_recall")
+
+# A metric's value for each question, from 0 to 1, or None where it has none. A corpus metric's are counts.
+Columns = dict[str, Sequence[Any]]
 
 _drop_punctuation = re.compile(r"[!-/:-@\[-`{-~]").sub
 _drop_articles = re.compile(r"\b(?:an?|the)\b").sub
@@ -88,8 +96,33 @@ def _words(reference: str, prediction: str) -> Match:
     return _bags(reference.split(), prediction.split())
 
 
+def _longest_run(reference: str, prediction: str) -> Match:
+    expected, predicted = cmrc.tokens(reference), cmrc.tokens(prediction)
+    return _rates(cmrc.longest_run(expected, predicted), len(predicted), len(expected))
+
+
 def _no_credit(reference: str, prediction: str) -> Match:
     return NOTHING
+
+
+def named(metrics: Sequence[str], matches: Sequence[Match]) -> Columns:
+    values = list(chain.from_iterable(matches))
+    return {metric: values[offset :: len(metrics)] for offset, metric in enumerate(metrics)}
+
+
+def _accuracy(rules: "Rules", references: Sequence[list[str]], answers: Sequence[str | None]) -> Columns:
+    right = [match[0] for match in map(rules.answer, references, answers)]
+    return {"em": right, "accuracy": right}
+
+
+def _free_text(rules: "Rules", references: Sequence[list[str]], answers: Sequence[str | None]) -> Columns:
+    expected = [list(map(rules.normalise, texts)) for texts in references]
+    given = [rules.normalise(answer or "") for answer in answers]
+    rouge = [
+        0.0 if answer is None else rouge_l(e, g)
+        for answer, e, g in zip(answers, expected, given, strict=True)
+    ]
+    return {"rouge_l": rouge, "bleu_4": list(map(counts_of, expected, given))}
 
 
 class Rules(Struct, frozen=True, kw_only=True):
@@ -99,6 +132,13 @@ class Rules(Struct, frozen=True, kw_only=True):
     overlap: Callable[[str, str], Match]
     # The metrics that its official scorer has.
     official: tuple[str, ...]
+    # The metric that says how good an answer is, and the one that says whether it is right.
+    main: str = "f1"
+    exact: str = "em"
+    # The answers' metrics, where they are not those of `ANSWER`.
+    columns: Callable[["Rules", Sequence[list[str]], Sequence[str | None]], Columns] | None = None
+    # Whether it compares words, which Chinese does not mark.
+    needs_spaces: bool = False
     no_answer: str = ""
     # Answers that are right or wrong, with no partial credit.
     closed: frozenset[str] = frozenset()
@@ -111,7 +151,7 @@ class Rules(Struct, frozen=True, kw_only=True):
         expected = self.normalise(reference)
         predicted = expected if prediction == reference else self.normalise(prediction)
         if predicted == expected:
-            return FULL if expected else self.two_empty_answers
+            return FULL if expected.strip() else self.two_empty_answers
         if expected in self.closed or predicted in self.closed:
             return NOTHING
         return self.overlap(expected, predicted)
@@ -121,21 +161,18 @@ class Rules(Struct, frozen=True, kw_only=True):
             return NOTHING
         if references.count(references[0]) == len(references):
             return self.match(references[0], prediction)
-        if references.count(prediction) > self.leaves_one_out and self.normalise(prediction):
+        if references.count(prediction) > self.leaves_one_out and self.normalise(prediction).strip():
             return FULL
         if self.drops_empty_references:
             references = list(filter(self.normalise, references)) or [""]
         return self.combine([self.match(reference, prediction) for reference in references], len(references))
 
-    def agreement(self, rests: Sequence[list[str]], texts: Sequence[str]) -> dict[str, Sequence[float]]:
+    def agreement(self, rests: Sequence[list[str]], texts: Sequence[str]) -> Columns:
         """By metric, each text against the best of its rest."""
-        pairs = list(zip(rests, texts, strict=True))
-        if "rouge_l" in self.official:
-            from mrctools.text.rouge import rouge_l
-
-            return {"rouge_l": [rouge_l(list(map(self.normalise, r)), self.normalise(t)) for r, t in pairs]}
-        best = [max(self.match(other, text) for other in rest) for rest, text in pairs]
-        return dict(zip(ANSWER, zip(*best, strict=True), strict=True))
+        if self.columns:
+            return {self.main: self.columns(self, rests, texts)[self.main]}
+        pairs = zip(rests, texts, strict=True)
+        return named(ANSWER, [max(self.match(other, text) for other in rest) for rest, text in pairs])
 
     def combine(self, matches: list[Match], references: int) -> Match:
         """The best match; or the mean, over each reference left out, of the best among the rest."""
@@ -193,6 +230,7 @@ RULES = {
             name="hotpotqa",
             normalise=_english,
             overlap=_words,
+            needs_spaces=True,
             official=ANSWER + EVIDENCE + JOINT,
             no_answer="noanswer",
             closed=frozenset({"yes", "no", "noanswer"}),
@@ -203,6 +241,7 @@ RULES = {
             name="squad",
             normalise=_english,
             overlap=_words,
+            needs_spaces=True,
             official=ANSWER[:2],
             two_empty_answers=_EXACT_ONLY,
         ),
@@ -210,10 +249,33 @@ RULES = {
             name="squad2",
             normalise=_english,
             overlap=_words,
+            needs_spaces=True,
             official=ANSWER[:2],
             drops_empty_references=True,
         ),
-        Rules(name="dureader", normalise=_without_spaces, overlap=_no_credit, official=("rouge_l", "bleu_4")),
-        Rules(name="accuracy", normalise=_casefolded, overlap=_no_credit, official=("accuracy", "em")),
+        Rules(
+            name="cmrc2018",
+            normalise=_remember(cmrc.normalise),
+            overlap=_longest_run,
+            official=ANSWER[:2],
+            two_empty_answers=_EXACT_ONLY,
+        ),
+        Rules(
+            name="dureader",
+            normalise=_without_spaces,
+            overlap=_no_credit,
+            official=("rouge_l", "bleu_4"),
+            main="rouge_l",
+            exact="rouge_l",
+            columns=_free_text,
+        ),
+        Rules(
+            name="accuracy",
+            normalise=_casefolded,
+            overlap=_no_credit,
+            official=("accuracy", "em"),
+            main="accuracy",
+            columns=_accuracy,
+        ),
     )
 }

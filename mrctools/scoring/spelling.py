@@ -1,21 +1,16 @@
 """Yes, no and no answer, which every layout spells in its own way."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from mrctools.errors import counted
 from mrctools.formats.base import Question
-from mrctools.formats.predictions import Predicted
 from mrctools.formats.registry import FORMATS
-from mrctools.scoring.gold import Gold
+from mrctools.formats.runs.run import Run
 from mrctools.scoring.rules import RULES
 from mrctools.text.answers import SPECIAL_ANSWERS
 
 _SHARED = {word: SPECIAL_ANSWERS[word] for word in ("yes", "no", "", "unknown", "noanswer")}
-# A table's answers are typed by people, and BoolQ's are true and false.
-_WORDS: dict[str, Mapping[str, str]] = {
-    "table": SPECIAL_ANSWERS,
-    "boolq": _SHARED | {"true": "yes", "false": "no"},
-}
+_WORDS = {name: _SHARED | dict(format.synonyms) for name, format in FORMATS.items()}
 
 
 def type_of(text: str, question: Question) -> str:
@@ -43,24 +38,29 @@ def _is_own_no_answer(text: str, question: Question) -> bool:
     return question.dataset in FORMATS and text == FORMATS[question.dataset].spelling.get("unanswerable")
 
 
-def answers_for(predicted: Predicted, gold: Gold) -> tuple[list[str | None], list[str]]:
+def answers_for(
+    run: Run, questions: Sequence[Question], rules_are_forced: bool, gold_is_own: bool
+) -> tuple[list[str | None], list[str]]:
     """Each question's answer as it is scored, and warnings.
 
-    A file in the official layout of a question's data set is taken to the letter; any other is translated.
+    A file in the official layout of a question's data set is taken to the letter, and so is a run against
+    its own gold. Any other is translated.
     """
-    answers = list(map(predicted.answers.get, gold.ids))
+    answers = [run.answers.get(question.id) for question in questions]
+    if gold_is_own and not run.is_cleaned:
+        return answers, []
     literal = {
-        name for name, format in FORMATS.items() if format.layout == predicted.layout and name != "boolq"
+        name for name, format in FORMATS.items() if format.layout == run.layout and not format.synonyms
     }
     special = {text for text in set(answers) if text is not None and text.strip().lower() in SPECIAL_ANSWERS}
     costly = []
     for position in [position for position, text in enumerate(answers) if text in special]:
-        text, question = answers[position] or "", gold.questions[position]
+        text, question = answers[position] or "", questions[position]
         if question.references is None or text in question.references:
             continue
         respelled = _respelled(text, question)
         # Other rules respell the gold's "no answer", so a prediction that spelled it the same must follow.
-        follows = gold.forced_rules and respelled in question.references and _is_own_no_answer(text, question)
+        follows = rules_are_forced and respelled in question.references and _is_own_no_answer(text, question)
         if question.dataset not in literal or follows:
             answers[position] = respelled
         elif respelled != text:
@@ -70,7 +70,7 @@ def answers_for(predicted: Predicted, gold: Gold) -> tuple[list[str | None], lis
     if not costly:
         return answers, []
     return answers, [
-        f"{predicted.name}: is in the official layout, so it is scored to the letter, and spelling costs it "
+        f"{run.name}: is in the official layout, so it is scored to the letter, and spelling costs it "
         f"{counted(len(costly), 'answer')}: it has {costly[0][0]!r} for {costly[0][1]!r}. "
         "Respell them, or add --clean."
     ]

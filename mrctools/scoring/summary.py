@@ -6,8 +6,8 @@ from math import fsum, sqrt
 from typing import Any
 
 from mrctools.scoring.intervals import Bounds, Interval, across_questions, across_seeds, variance_of
+from mrctools.scoring.metrics import FAMILIES, METRICS
 from mrctools.scoring.per_question import ScoredRun
-from mrctools.scoring.rules import ANSWER, EVIDENCE, JOINT
 from mrctools.scoring.subset import Subset
 
 
@@ -18,18 +18,17 @@ class Sample:
         columns = [run.columns[metric] for run in runs if metric in run.columns]
         # A metric that one run lacks is null for them all.
         self.subset = subset if len(columns) == len(runs) else subset.part([])
+        self._of_corpus = METRICS[metric].of_corpus if metric in METRICS else None
         try:
             self._take(columns)
-        except TypeError:
+        except TypeError:  # Some questions have no value, which is rare enough not to look first.
             self.subset = subset.known(columns[0])
-            self._take(columns, corpus_level=metric == "bleu_4")
+            self._take(columns)
 
-    def _take(self, columns: Sequence[Sequence[Any]], corpus_level: bool = False) -> None:
+    def _take(self, columns: Sequence[Sequence[Any]]) -> None:
         self.values = list(map(self.subset.pick, columns)) if len(self.subset) else []
-        if corpus_level:
-            from mrctools.scoring.corpus_bleu import pseudo_values
-
-            self.values = list(map(pseudo_values, self.values))
+        if self._of_corpus:
+            self.values = list(map(self._of_corpus, self.values))
         self.means = [fsum(values) / len(values) for values in self.values]
 
     @property
@@ -46,12 +45,14 @@ class Summary:
         self._samples: dict[str, Sample] = {}
         self._intervals: dict[str, Interval | None] = {}
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
-        """The twelve usual metrics, then those that these rules add."""
-        return list(
-            dict.fromkeys([*ANSWER, *EVIDENCE, *JOINT, *(m for run in self.runs for m in run.columns)])
-        )
+        """The metrics of each family, and those that these rules add."""
+        return [
+            name
+            for name, metric in METRICS.items()
+            if metric.family in (*FAMILIES, "passages") or any(name in run.columns for run in self.runs)
+        ]
 
     def sample(self, metric: str) -> Sample:
         if metric not in self._samples:

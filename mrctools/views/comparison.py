@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mrctools.errors import counted
 from mrctools.scoring.compare import Change, Comparison, Difference
 from mrctools.scoring.score import Score
-from mrctools.views.scores import marked
+from mrctools.views.scores import marked, unofficial_notes
 from mrctools.views.table import Cell, Estimate, Figure, Table
 
 _SLICES_SHOWN = 5
@@ -29,7 +29,7 @@ def _side(score: Score) -> str:
 def change_table(title: str, changes: Sequence[Change], sides: Sequence[str], shown: int) -> Table:
     def short(text: str | None) -> str:
         if not text:
-            return "(missing)" if text is None else "(no answer)"
+            return "(none)" if text is None else "(no answer)"
         return text if len(text) <= _ANSWER_WIDTH else text[: _ANSWER_WIDTH - 1] + "…"
 
     rows: list[list[Cell]] = [[c.id, short(c.reference), short(c.a), short(c.b)] for c in changes[:shown]]
@@ -49,19 +49,20 @@ def comparison_tables(result: Comparison, shown: int = 5, one_table: bool = Fals
         f"a: {_side(a)}; b: {_side(result.b)}",
         f"{100 * a.level:g}% intervals and two-sided p: "
         f"{result.interval_kind}, {counted(a.groups, 'group')}.",
-        "† Unofficial. No p-value is corrected for the number of rows.",
+        *unofficial_notes(a, list(result.metrics)),
+        "No p-value is corrected for the number of rows.",
         a.signature,
     ]
     title = f"b minus a on {a.gold.name}: {counted(a.questions, 'question')}, {a.rules} rules"
     tables = [Table(title, ["metric", "a", "b", "difference", "p"], rows, notes)]
     if one_table:
         return tables
-    moved = [piece for piece in result.slices[:_SLICES_SHOWN] if piece.change.difference]
+    moved = result.by or [piece for piece in result.slices[:_SLICES_SHOWN] if piece.change.difference]
     if moved:
         rows = [[f"{piece.name}={piece.value}", piece.questions, *_cells(piece.change)] for piece in moved]
         tables.append(
             Table(
-                f"Slices that moved most, by {a.headline}",
+                f"{a.headline} by slice" if result.by else f"Slices that moved most, by {a.headline}",
                 ["slice", "questions", "a", "b", "difference", "p"],
                 rows,
             )

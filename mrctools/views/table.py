@@ -140,11 +140,12 @@ def csv(table: Table) -> str:
 
     def fields(cell: Cell, has_range: bool) -> list[object]:
         value = cell.value if isinstance(cell, Estimate | Figure) else cell
+        value = printable(value) if isinstance(value, str) else value
         bounds = cell.interval if isinstance(cell, Estimate) else None
         return [value, *(bounds or (None, None))] if has_range else [value]
 
     header = [
-        name + suffix
+        printable(name) + suffix
         for name, has_range in zip(table.header, ranged, strict=True)
         for suffix in (["", " low", " high"] if has_range else [""])
     ]

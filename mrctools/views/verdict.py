@@ -53,6 +53,12 @@ def verdict_tables(verdict: Verdict, config: str | None = None) -> list[Table]:
     score = verdict.score
     title = f"Gate {'passed' if verdict.passed else 'FAILED'}: {score.runs[0].name} on {score.gold.name}"
     notes = [f"Settings from {config}.", score.signature] if config else [score.signature]
+    if score.failed:
+        notes.insert(0, f"Failed predictions, which count as missing: {score.failed:,}.")
+    if verdict.new:
+        notes.insert(
+            0, f"New questions, which the baseline lacks and --max-drop leaves out: {verdict.new:,}."
+        )
     tables = [Table(title, header[:width], [row[:width] for row in rows], notes)]
     if verdict.broken:
         tables.append(change_table("Broken", verdict.broken, ["baseline", "now"], _BROKEN_SHOWN))
@@ -60,29 +66,42 @@ def verdict_tables(verdict: Verdict, config: str | None = None) -> list[Table]:
 
 
 def junit(verdict: Verdict) -> bytes:
-    """One test case a condition, and one for missing predictions."""
-    from xml.etree.ElementTree import Element, SubElement, indent, tostring
-
+    """One test case a condition, and one for missing and failed predictions."""
     cases = [
         (o.condition, o.passed, f"value {o.value:.4f}, margin {o.margin:+.4f}") for o in verdict.outcomes
     ]
     complete = verdict.missing <= verdict.allow_missing
     cases.append(
-        (f"--allow-missing {verdict.allow_missing}", complete, f"missing predictions: {verdict.missing}")
+        (f"--allow-missing {verdict.allow_missing}", complete, f"missing or failed: {verdict.missing}")
     )
+    return _suite(
+        [(name, "system-out" if passed else "failure", detail) for name, passed, detail in cases],
+        verdict.score.signature,
+    )
+
+
+def junit_error() -> bytes:
+    """For a gate that could not be decided. The cause may quote a judgment, so it stays in the log."""
+    return _suite([("gate", "error", "The gate could not be decided. The job's log has the cause.")])
+
+
+def _suite(cases: list[tuple[str, str, str]], signature: str | None = None) -> bytes:
+    """A case is its name, the element that says how it went, and that element's text."""
+    from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+    tags = [tag for _, tag, _ in cases]
     counts = {
         "tests": str(len(cases)),
-        "failures": str(sum(not passed for _, passed, _ in cases)),
-        "errors": "0",
+        "failures": str(tags.count("failure")),
+        "errors": str(tags.count("error")),
     }
     root = Element("testsuites", counts)
     suite = SubElement(root, "testsuite", counts, name="mrctools gate", skipped="0")
-    SubElement(SubElement(suite, "properties"), "property", name="signature", value=verdict.score.signature)
-    for name, passed, detail in cases:
+    if signature:
+        SubElement(SubElement(suite, "properties"), "property", name="signature", value=signature)
+    for name, tag, detail in cases:
         case = SubElement(suite, "testcase", classname="mrctools.gate", name=printable(name), time="0")
-        (
-            SubElement(case, "system-out") if passed else SubElement(case, "failure", message=detail)
-        ).text = detail
+        SubElement(case, tag, {} if tag == "system-out" else {"message": detail}).text = detail
     indent(root)
     document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
     return document + b"\n"

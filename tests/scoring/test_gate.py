@@ -75,10 +75,10 @@ def test_missing_predictions_fail_unless_allowed(cli, save, files):
     few = save("few.json", {str(i): "张三" for i in range(38)})
     assert "--allow-missing 0" in cli("gate", few, "gold.json", "--min", "f1=10", code=1).stdout
     cli("gate", few, "gold.json", "--min", "f1=10", "--allow-missing", 2)
-    assert (
-        "too easy"
-        in cli("gate", "best.json", "gold.json", "--baseline", few, "--max-drop", "f1=0", code=2).stderr
-    )
+    failing = save("failing.json", {str(i): "张三" if i else None for i in range(40)})
+    assert "FAIL" in cli("gate", failing, "gold.json", "--min", "f1=10", code=1).stdout
+    against = ["--baseline", failing, "--max-drop", "f1=0"]
+    assert "too easy" in cli("gate", "best.json", "gold.json", *against, code=2).stderr
 
 
 def test_gold_in_place_of_predictions_does_not_pass(cli, files):
@@ -95,7 +95,7 @@ def test_a_baseline_survives_conversion_of_the_gold_but_not_a_change(cli, save, 
     saved = json.loads((tmp_path / "saved.json").read_text("utf-8"))
     save("saved.json", saved | {"metrics": {"f1": float("nan")}})
     assert "NaN" in cli("gate", *files, *against, code=2).stderr
-    save("saved.json", saved | {"version": 2})
+    save("saved.json", saved | {"version": 3})
     assert "Upgrade" in cli("gate", *files, *against, code=2).stderr
 
 

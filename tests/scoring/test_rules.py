@@ -1,4 +1,5 @@
 from collections import Counter
+from decimal import Decimal
 
 import pytest
 from cases import asked, cjrc, listed
@@ -104,10 +105,10 @@ def test_common_subsequences_equal_the_full_table(reference, text):
         ("2031年03月2日", [2031, 3, 2]),
         ("2.5 million", [2_500_000]),
         ("两万", [20000]),
-        ("百分之十二", [12]),
+        ("百分之十二", [Decimal("0.12")]),
         ("三部手机", [3]),
         ("张三在一审中", []),
     ],
 )
 def test_numbers_are_read_as_values(text, numbers):
-    assert numbers_in(text) == numbers
+    assert [number.value for number in numbers_in(text)] == numbers

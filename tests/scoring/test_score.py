@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import mrctools
 from mrctools import Fact, InputError, Prediction
-from mrctools.scoring.cleaning import clean_answer
+from mrctools.text.replies import parse_reply
 
 PRED, GOLD = EXAMPLES / "pred_a.json", EXAMPLES / "cail2020.json"
 
@@ -159,7 +159,7 @@ def test_missing_and_extra_predictions_are_counted_and_a_sample_can_be_scored():
     ],
 )
 def test_cleaning_rules(raw, clean):
-    assert clean_answer(raw) == clean
+    assert parse_reply(raw).answer == clean
 
 
 def test_a_language_models_own_lines_are_read_and_cleaned(cli, save):

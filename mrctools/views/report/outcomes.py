@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from mrctools.schema import Record
 from mrctools.scoring.error_kinds import KINDS, errors_of
+from mrctools.scoring.metrics import METRICS
 from mrctools.scoring.score import Score
 from mrctools.scoring.spelling import type_of
 from mrctools.views.report.model import Filter, Option
-from mrctools.views.scores import headlines, marked
+from mrctools.views.scores import marked
 
 _TYPES = ("span", "free", "choice", "yes", "no", "unanswerable", "failed", "missing")
 # A column of notes or of case numbers has a value a question, and is better searched than listed.
@@ -21,7 +22,9 @@ class Outcomes:
     def __init__(self, score: Score, records: Sequence[Record], name: str) -> None:
         self.score, self.name, self.run = score, name, score.runs[0]
         self.raw = score.raw.runs[0].answers if score.raw else None
-        self.metrics = {metric: marked(score, metric) for metric in headlines(score) if metric != "bleu_4"}
+        self.metrics = {
+            metric: marked(score, metric) for metric in score.headlines if not METRICS[metric].of_corpus
+        }
         questions = score.gold.questions
         self.kinds = [errors_of(self.run, position, question) for position, question in enumerate(questions)]
         self.predicted_types = [

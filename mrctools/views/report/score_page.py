@@ -10,7 +10,7 @@ from mrctools.views.report import entries
 from mrctools.views.report.model import Filter, Page, ReportCell, ReportTable, Row, figure, tally
 from mrctools.views.report.outcomes import Outcomes, slice_filters, slices_in
 from mrctools.views.report.paths import without_paths
-from mrctools.views.scores import headlines, marked, notes_of, title_of
+from mrctools.views.scores import marked, notes_of, title_of
 
 
 def score_page(score: Score, passages: bool) -> Page:
@@ -55,7 +55,7 @@ def metric_table(score: Score) -> ReportTable:
 
 def slice_tables(score: Score, filters: Iterable[Filter]) -> list[ReportTable]:
     """One table, or none if there are no slices."""
-    metrics = headlines(score)
+    metrics = score.headlines
     rows: list[Row] = [
         [
             ReportCell(f"{name}={value}", filters=chosen),

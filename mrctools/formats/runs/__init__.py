@@ -1,0 +1,1 @@
+"""Predictions: the layouts that we know, one a module, and reading any other by dotted paths."""

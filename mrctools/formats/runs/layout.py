@@ -1,0 +1,53 @@
+"""What a prediction layout says of its rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from mrctools.formats.runs.run import Row
+
+
+class LayoutError(ValueError):
+    """A row is in a known layout, and still holds nothing that can be scored."""
+
+
+class Layout(Struct, frozen=True, kw_only=True):
+    """Each field is a dotted path. Of several, the first that the rows have counts."""
+
+    name: str
+    # The fields that tell it from the other layouts.
+    signs: tuple[str, ...]
+    answer: tuple[str, ...]
+    # With none of these, a column with one of the usual names for an id.
+    id: tuple[str, ...] = ()
+    # A field that only counts the rows.
+    position: str | None = None
+    evidence: tuple[str, ...] = ()
+    confidence: tuple[str, ...] = ()
+    retrieved: tuple[str, ...] = ()
+    question: tuple[str, ...] = ()
+    prompt: tuple[str, ...] = ()
+    references: tuple[str, ...] = ()
+    # The harness's copy of the item that it was given, in any format.
+    item: tuple[str, ...] = ()
+    # Patterns for its remaining fields, none of which holds the answer.
+    others: tuple[str, ...] = ()
+    # A harness writes "" where generation gave nothing. Elsewhere that is "no answer".
+    is_harness: bool = False
+    # Changes a row in place, where paths alone do not reach what it means.
+    prepare: Callable[[Row], None] | None = None
+    # A reference without what the harness puts around it.
+    reference_text: Callable[[str], str] | None = None
+
+
+def texts_in(value: Any) -> list[str]:
+    """Every text at any depth, in order."""
+    texts, waiting = [], [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str):
+            texts.append(value)
+        elif isinstance(value, dict | list):
+            waiting += reversed(value.values() if isinstance(value, dict) else value)
+    return texts

@@ -1,0 +1,47 @@
+"""The output and the error file of OpenAI's batch API, which vLLM writes too."""
+
+from typing import Any
+
+from mrctools.formats.runs.layout import Layout, LayoutError
+from mrctools.formats.runs.paths import is_given, value_at
+from mrctools.formats.runs.run import Row
+from mrctools.text.replies import parse_reply
+
+_ANSWER, _CITED = "response.answer", "response.citations"
+
+
+def reply_text(body: Any) -> str | None:
+    """What a chat, completions or responses endpoint said. None for an error, a refusal or a cut-off."""
+    choice = value_at(body, "choices.0")
+    if isinstance(choice, dict):
+        text = choice.get("text", value_at(choice, "message.content"))
+        is_whole = choice.get("finish_reason") not in ("length", "content_filter")
+        return text if is_whole and isinstance(text, str) else None
+    text = value_at(body, "output.-1.content.0.text")
+    return text if isinstance(text, str) and value_at(body, "status") != "incomplete" else None
+
+
+def _prepare(row: Row) -> None:
+    body, status = value_at(row, "response.body"), value_at(row, "response.status_code")
+    if is_given(value_at(body, "choices.1")):
+        raise LayoutError(
+            "holds several replies to one request. Name one: "
+            "--answer-field response.body.choices.0.message.content."
+        )
+    text = row[_ANSWER] = reply_text(body) if status == 200 or not is_given(status) else None
+    # A reply that cites its evidence is in the form that `mrctools prompt` asks for.
+    if text and (reply := parse_reply(text)).citations is not None:
+        # "No answer" is the empty list here, since a harness's empty text is a failure.
+        row[_ANSWER], row[_CITED] = [] if reply.answer == "" else reply.answer, reply.citations
+
+
+OPENAI_BATCH = Layout(
+    name="openai-batch",
+    signs=("custom_id", "response"),
+    id=("custom_id",),
+    answer=(_ANSWER,),
+    evidence=(_CITED,),
+    others=("id", "response"),
+    is_harness=True,
+    prepare=_prepare,
+)

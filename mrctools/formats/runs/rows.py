@@ -1,0 +1,235 @@
+"""Rows as a run: by a known layout, or by the paths that the user named."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import Any, TypeVar
+
+import msgspec
+
+from mrctools.errors import InputError
+from mrctools.formats.base import FactSet
+from mrctools.formats.runs import values
+from mrctools.formats.runs.further_fields import fields_in, is_harmless, listing
+from mrctools.formats.runs.layout import texts_in
+from mrctools.formats.runs.own import OWN, SPAN_FIELDS
+from mrctools.formats.runs.paths import ABSENT, column, is_given
+from mrctools.formats.runs.registry import layout_of
+from mrctools.formats.runs.run import Fields, Row, Run
+from mrctools.formats.source import Source
+from mrctools.formats.table import columns_of
+
+T = TypeVar("T")
+
+_ERROR = "error"
+SWAPPED = (
+    "holds questions, not predictions. Are the arguments swapped? Predictions come first: PRED, then GOLD."
+)
+
+
+def repeated_id(source: Source, id: str) -> InputError:
+    return source.error(f"the id {id!r} is there twice, with different predictions. Keep one.")
+
+
+class RowReader:
+    def __init__(self, source: Source, rows: list[Row], keys: list[str] | None, fields: Fields) -> None:
+        """`keys` are what the rows stood under, if they stood in an object."""
+        self._source, self._rows, self._fields = source, rows, fields
+        self._layout = layout_of(rows, set(chain.from_iterable(rows)))
+        if (prepare := self._layout.prepare) and not fields.answer:
+            self._each(prepare, rows)
+        self._names = dict.fromkeys(chain.from_iterable(rows))
+        self._known: list[str] = [*self._layout.others, _ERROR]
+        self._columns = columns_of(self._names)
+        self._has_ids, self._counts_rows = True, False
+        self._answer = self._answer_path()
+        self._keys = self._identify(keys)
+
+    def read(self) -> Run:
+        layout, fields = self._layout, self._fields
+        run = Run(self._source.name, layout.name, {}, path=self._source.path)
+        run.has_ids, run.counts_rows = self._has_ids, self._counts_rows
+        self._read_answers(run)
+        evidence = self._named(fields.evidence, "--evidence-field")
+        usual = self._first_of(layout.evidence)
+        if evidence := evidence or (None if fields.answer else usual):
+            self._read_evidence(run, evidence)
+            run.shared_field = usual if usual == "supporting_facts" and not fields.evidence else None
+        run.confidence = self._if_valid(layout.confidence, values.confidence_of)
+        run.retrieved = self._if_valid(layout.retrieved, values.titles_of)
+        question = (*layout.question, *filter(None, [self._columns.get("question")]))
+        run.questions = self._optional(question, "question", lambda value: " ".join(texts_in(value)))
+        run.prompts = self._optional(layout.prompt, "prompt", lambda value: "\n".join(texts_in(value)))
+        self._read_references(run)
+        self._note_others(run)
+        return run
+
+    def _each(self, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+        done: list[T] = []
+        try:
+            done.extend(map(work, items))
+        except ValueError as error:
+            raise self._source.error(f"{self._source.place(len(done))} {error}") from None
+        return done
+
+    def _has(self, path: str) -> bool:
+        return path in self._names or (
+            "." in path and any(value is not ABSENT for value in column(self._rows, path))
+        )
+
+    def _use(self, path: str) -> str:
+        if self._source.sheet and (cell := self._source.sheet.reformatted.get(path)):
+            raise self._source.error(
+                f"cell {cell} holds a date or a formatted number, not the text that it shows. "
+                "Retype it as text."
+            )
+        self._known.append(path)
+        return path
+
+    def _first_of(self, paths: Iterable[str]) -> str | None:
+        # People type a sheet's header in any case.
+        spelled = {name.strip().lower(): name for name in reversed(self._names)}
+        found = (path if self._has(path) else spelled.get(path) for path in paths)
+        path = next(filter(None, found), None)
+        if path:
+            self._known.append(path)
+        return path
+
+    def _all_fields(self) -> str:
+        return listing(fields_in({str(number): row for number, row in enumerate(self._rows[:100])}, ()))
+
+    def _named(self, path: str | None, option: str) -> str | None:
+        if path and not self._has(path):
+            raise self._source.error(
+                f"no row has the field {path!r} that {option} names. Its fields are: {self._all_fields()}."
+            )
+        return path and self._use(path)
+
+    def _answer_path(self) -> str:
+        path = self._named(self._fields.answer, "--answer-field") or self._first_of(self._layout.answer)
+        if path is None:
+            if "paragraphs" in self._names and "question" not in self._names:
+                raise self._source.error(SWAPPED)
+            raise self._source.error(
+                "is in no known layout. Name the field that holds the predicted answer with --answer-field. "
+                f"Its fields are: {self._all_fields()}."
+            )
+        if path == self._fields.gold:
+            raise self._source.error(
+                f"{path!r} cannot be both the gold and the prediction. Name the predicted answer with "
+                f"--answer-field. Its fields are: {self._all_fields()}."
+            )
+        return self._use(path)
+
+    def _identify(self, keys: list[str] | None) -> list[str]:
+        position = self._layout.position
+        usual = (*self._layout.id, *filter(None, [self._columns.get("id")]))
+        path = self._named(self._fields.id, "--id-field") or self._first_of(usual)
+        if position:
+            self._known.append(position)
+            self._counts_rows = path is None
+            path = path or self._first_of([position])
+        if path:
+            ids = column(self._rows, self._use(path))
+            return ids if set(map(type, ids)) == {str} and all(ids) else self._each(values.id_of, ids)
+        self._has_ids = keys is not None
+        return keys or list(map(str, range(len(self._rows))))
+
+    def _keyed(self, items: list[T]) -> dict[str, T]:
+        keyed = dict(zip(self._keys, items, strict=True))
+        if len(keyed) < len(items):
+            for key, item in zip(self._keys, items, strict=True):
+                if keyed[key] != item:
+                    raise repeated_id(self._source, key)
+        return keyed
+
+    def _converted(self, raw: dict[str, Any], what: str, convert: Callable[[Any], T]) -> dict[str, T]:
+        done = {}
+        for key, value in raw.items():
+            try:
+                done[key] = convert(value)
+            except ValueError as error:
+                place = f"for id {key!r}" if self._has_ids else f"in {self._source.place(int(key))}"
+                raise self._source.error(f"the {what} {place} {error}") from None
+        return done
+
+    def _given(self, path: str) -> dict[str, Any]:
+        blank_cell = "" if self._source.sheet else None
+        raw = self._keyed(column(self._rows, path))
+        return {
+            key: value for key, value in raw.items() if not values.is_blank(value) and value != blank_cell
+        }
+
+    def _optional(self, paths: Iterable[str], what: str, convert: Callable[[Any], T]) -> dict[str, T]:
+        path = self._first_of(paths)
+        return self._converted(self._given(path), what, convert) if path else {}
+
+    def _if_valid(self, paths: Iterable[str], convert: Callable[[Any], T]) -> dict[str, T]:
+        """A field of this name may be the user's own. If it does not fit, it is one more unknown field."""
+        known = len(self._known)
+        try:
+            return self._optional(paths, "", convert)
+        except InputError:
+            del self._known[known:]
+            return {}
+
+    def _read_answers(self, run: Run) -> None:
+        raw: dict[str, Any] = self._keyed(column(self._rows, self._answer))
+        run.answers = raw
+        if set(map(type, raw.values())) != {str}:
+            run.answers = self._converted(raw, "answer", values.answer_of)
+            run.lists = {key: value for key, value in raw.items() if type(value) is list and len(value) > 1}
+        if self._layout.is_harness:
+            run.answers.update(
+                {k: None for k, value in raw.items() if type(value) is str and not value.strip()}
+            )
+        if _ERROR in self._names and self._answer != _ERROR:
+            for key, error in self._given(_ERROR).items():
+                # In a layout of the user's own, text beside an answer may be a note on what is wrong with it.
+                is_note = self._fields.answer and isinstance(error, str) and run.answers[key]
+                if error and not is_note and str(error).lower() not in ("false", "0"):
+                    run.answers[key] = None
+
+    def _read_evidence(self, run: Run, path: str) -> None:
+        raw = self._given(self._use(path))
+        try:
+            run.evidence = msgspec.convert(raw, dict[str, FactSet]) or None
+        except msgspec.ValidationError:
+            cited = self._converted(raw, "evidence", values.evidence_of)
+            run.evidence = {key: facts for key, facts in cited.items() if isinstance(facts, frozenset)}
+            run.citations = {key: each for key, each in cited.items() if isinstance(each, list)}
+
+    def _read_references(self, run: Run) -> None:
+        named = self._named(self._fields.gold, "--gold-field")
+        self._known += self._layout.references
+        if named:
+            # A blank cell is "no answer", as in a table of gold.
+            raw = {k: v for k, v in self._keyed(column(self._rows, named)).items() if not values.is_blank(v)}
+            run.references = self._converted(raw, "gold", values.references_of)
+        else:
+            run.references = self._if_valid(self._layout.references, values.references_of)
+        if strip := self._layout.reference_text:
+            run.references = {key: list(map(strip, texts)) for key, texts in run.references.items()}
+
+    def _note_others(self, run: Run) -> None:
+        for name in SPAN_FIELDS:
+            if name in self._names and all(
+                isinstance(spans, list) and all(isinstance(span, dict) for span in spans)
+                for spans in filter(is_given, column(self._rows, name))
+            ):
+                self._known.append(name)
+        if not self._names.keys() - self._known and self._layout is OWN:
+            return
+        rows = dict(zip(self._keys, self._rows, strict=True))
+        from_sheet = self._source.sheet is not None
+        # Rows that repeat an id must be looked at too.
+        everything = rows if len(rows) == len(self._rows) else dict(enumerate(self._rows))
+        for path, found in fields_in({str(key): row for key, row in everything.items()}, self._known):
+            if not is_harmless(path, found, from_sheet):
+                if everything is not rows:
+                    found = {self._keys[int(position)]: value for position, value in found.items()}
+                run.others[path] = found
+                run.suspects += [path] * (not self._fields.answer)
+        # The harness's copy of the item often holds the question alone, which a prompt does not.
+        items = {key: row[name] for name in self._layout.item for key, row in rows.items() if name in row}
+        if all(isinstance(item, dict) for item in items.values()):
+            run.others |= {f"{self._layout.item[0]}.{path}": found for path, found in fields_in(items, ())}

@@ -1,0 +1,125 @@
+"""A field's value as an answer, as evidence or as references. Each raises ValueError with the cause."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from math import isnan
+from typing import Any
+
+import msgspec
+
+from mrctools.formats.base import FactKey, FactSet
+from mrctools.formats.context_lists import FactColumns
+from mrctools.formats.runs.paths import is_given
+from mrctools.formats.runs.run import Citation
+from mrctools.schema import Fact
+
+_LONGEST_PRINTED_LIST = 20_000
+_are_numbers = re.compile(r"\d{1,6}(?:[\s,，、;；|]+\d{1,6})*").fullmatch
+
+
+def is_blank(value: object) -> bool:
+    """pandas writes NaN for a value that is not there."""
+    return not is_given(value) or (isinstance(value, float) and isnan(value))
+
+
+def shown(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)[:40]
+
+
+def id_of(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if type(value) not in (str, int) or value == "":
+        raise ValueError("has no id, though others do. Give every prediction one.")
+    return str(value)
+
+
+def answer_of(value: object) -> str | None:
+    """None for a failure."""
+    if isinstance(value, str):
+        return value
+    if is_blank(value) or (isinstance(value, dict) and value.get("error")):
+        return None
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return "".join(value)
+    raise ValueError(
+        f'is {shown(value)}, not text. Write it as text, or "" for no answer; '
+        "or name a path into it with --answer-field."
+    )
+
+
+def evidence_of(value: Any) -> FactSet | list[Citation]:
+    """Facts; or sentence numbers or quotes, which become facts once the passages are known."""
+    if isinstance(value, str):
+        value = _from_cell(value.strip())
+    elif type(value) is int:
+        value = [value]
+    elif isinstance(value, dict):
+        with suppress(msgspec.ValidationError, ValueError):
+            columns = msgspec.convert(value, FactColumns)
+            return frozenset(zip(columns.title, columns.sent_id, strict=True))
+    if isinstance(value, list) and value and set(map(type, value)) in ({int}, {str}):
+        return [int(each) if type(each) is str and _is_short_number(each) else each for each in value]
+    try:
+        facts = msgspec.convert(value, list[FactKey | Fact])
+    except msgspec.ValidationError as error:
+        raise ValueError(
+            f"is wrong: {error}. Write facts as [[title, index], ...], sentence numbers or quotes."
+        ) from None
+    return frozenset((fact.title, fact.sentence) if isinstance(fact, Fact) else fact for fact in facts)
+
+
+def _is_short_number(text: str) -> bool:
+    return text.isdecimal() and len(text) < 5
+
+
+def _from_cell(text: str) -> Any:
+    if _are_numbers(text):
+        return list(map(int, re.findall(r"\d+", text)))
+    printed = _unprinted(text)
+    return [quote for quote in re.split(r"[\r\n|｜]+", text) if quote.strip()] if printed is text else printed
+
+
+def _unprinted(text: str) -> Any:
+    """The list or the object that JSON or Python printed as this text; or else the text."""
+    if text[:1] + text[-1:] in ("[]", "{}") and len(text) <= _LONGEST_PRINTED_LIST:
+        # literal_eval builds plain values, and runs nothing.
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return json.loads(json.dumps(parse(text)))
+    return text
+
+
+def references_of(value: Any) -> list[str]:
+    """An empty list means that there is no answer."""
+    if isinstance(value, str):
+        printed = _unprinted(value.strip())
+        # A reference may be `[1]`. Only texts in a list were printed by a harness.
+        is_texts = isinstance(printed, list) and all(isinstance(each, str | dict) for each in printed)
+        value = printed if is_texts or (isinstance(printed, dict) and "text" in printed) else value
+    if isinstance(value, dict) and "text" in value:
+        value = value["text"]
+    listed = value if isinstance(value, list) else [value]
+    texts = [each.get("text") if isinstance(each, dict) else each for each in listed]
+    if not all(isinstance(text, str | int | float) for text in texts):
+        raise ValueError(f"is {shown(value)}, not a text or a list of texts.")
+    return [str(text) if isinstance(text, float) else answer_of(text) or "" for text in texts]
+
+
+def confidence_of(value: object) -> float:
+    with suppress(ValueError, OverflowError):
+        if type(value) in (str, int, float) and 0 <= (number := float(str(value))) <= 1:
+            return number
+    raise ValueError(f"is {shown(value)}. Give a number from 0 to 1, or leave it out.")
+
+
+def titles_of(value: object) -> list[str]:
+    if not isinstance(value, list) or not all(isinstance(title, str) for title in value):
+        raise ValueError(f"is {shown(value)}. Give a list of the passages' titles.")
+    return value

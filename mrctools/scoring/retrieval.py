@@ -1,0 +1,40 @@
+"""Whether the gold passages were there to read: those that a run retrieved, or that the record holds."""
+
+from collections.abc import Mapping, Sequence
+from html import unescape
+
+from mrctools.formats.base import Question
+from mrctools.schema import ANNOTATED
+from mrctools.text.words import letters
+
+Recall = list[float | None]
+
+
+def _titles(question: Question) -> set[str]:
+    """A gold passage is one that an annotated fact names."""
+    if question.evidence_source != ANNOTATED or question.by_index:
+        return set()
+    return {title for title, _ in question.facts or ()}
+
+
+def recall_of_records(questions: Sequence[Question]) -> Recall | None:
+    """None where there is nothing to retrieve: one passage a question, or gold without passages."""
+    sizes = list(map(len, map(_titles, questions)))
+    absent = [question.absent_passages for question in questions]
+    if max(sizes) <= 1 and not any(absent):
+        return None
+    if sizes == absent and not any(question.context_text() for question in questions):
+        return None
+    return [(size - lacking) / size if size else None for size, lacking in zip(sizes, absent, strict=True)]
+
+
+def recall_of_run(questions: Sequence[Question], retrieved: Mapping[str, list[str]]) -> Recall | None:
+    """Titles are compared by letters and digits: corpora differ in quotes, underscores and entities."""
+
+    def recall(question: Question) -> float | None:
+        found = {letters(unescape(title)) or title for title in retrieved.get(question.id, ())}
+        held = [(letters(unescape(title)) or title) in found for title in _titles(question)]
+        return sum(held) / len(held) if held else None
+
+    recalls = list(map(recall, questions))
+    return recalls if recalls.count(None) < len(recalls) else None
