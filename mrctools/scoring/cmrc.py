@@ -5,12 +5,12 @@ from functools import lru_cache
 
 _drop_marks = re.compile(r"[-:_*^/\\~`+=，。：？！“”；’《》·、「」（）－～『』]").sub
 _HAN_OR_OTHER = re.compile("([\u4e00-\u9fa5]+)|([^\u4e00-\u9fa5]+)")
-# NLTK takes seconds to import, so it gets only what has apostrophes or contractions. A test holds the
+# NLTK takes seconds to import, so it gets only contractions and other rare forms. A test holds the
 # patterns below to its words.
-_needs_nltk = re.compile(r"'|,,|cannot|gimme|gonna|gotta|lemme|wanna", re.IGNORECASE).search
+_needs_nltk = re.compile(r"'(?![ )]|\Z)|,,|cannot|gimme|gonna|gotta|lemme|wanna", re.IGNORECASE).search
 _OPENING_QUOTE = re.compile(r'\A"|(?<=\A")"|(?<=[ (\[{<«‘„])"')
-_LAST_PERIOD = re.compile(r'(?<=[^.])\.(?=[\])}>"» ]*+\s*\Z)')
-_STANDS_ALONE = re.compile(r"\.{2,}|,(?!\d)|[;@#$%&?!()\[\]{}<>«»‘„\u2012-\u2015]")
+_LAST_PERIOD = re.compile(r'(?<=[^.])\.(?=[\])}>"\'» ]*+\s*\Z)')
+_STANDS_ALONE = re.compile(r"\.{2,}|,(?!\d)|[';@#$%&?!()\[\]{}<>«»‘„\u2012-\u2015]")
 
 
 def normalise(text: str) -> str:
