@@ -6,10 +6,10 @@ from itertools import accumulate
 from mrctools.errors import counted
 from mrctools.formats.base import FactKey
 from mrctools.formats.runs.run import Citation, Run
-from mrctools.prepare.split.grouping import letters
 from mrctools.schema import Passage
 from mrctools.scoring.gold import Gold
 from mrctools.spans import occurrences, touched
+from mrctools.text.words import letters
 
 _FEWEST_TO_JUDGE = 3
 

@@ -1,12 +1,12 @@
 """What kind of error a prediction is."""
 
 from mrctools.formats.base import Question
-from mrctools.prepare.split.grouping import letters
 from mrctools.scoring.contains import holds_a_piece
 from mrctools.scoring.per_question import ScoredRun
 from mrctools.scoring.rules import RULES
 from mrctools.scoring.spelling import type_of
 from mrctools.text.numbers import replaced_number
+from mrctools.text.words import letters
 
 KINDS = {
     "type": "wrong type",

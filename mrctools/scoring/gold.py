@@ -13,7 +13,6 @@ from mrctools.errors import InputError, choose, counted
 from mrctools.formats.base import Question
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.registry import FORMATS
-from mrctools.prepare.split.grouping import letters
 from mrctools.schema import ANNOTATED, Passage
 from mrctools.scoring.metrics import METRICS
 from mrctools.scoring.retrieval import Recall, recall_of_records
@@ -21,6 +20,7 @@ from mrctools.scoring.rules import ANSWER, RULES, Rules
 from mrctools.scoring.slices import SLICE_RULES, own_name
 from mrctools.scoring.subset import Subset
 from mrctools.text.language import ENGLISH, language_of
+from mrctools.text.words import letters
 
 _ANSWER_TYPES = ["span", "yes", "no", "unanswerable"]
 NO_SUCH_FIGURE = "the data set's own scorer has no such figure"

@@ -10,11 +10,11 @@ from mrctools.formats.runs.further_fields import listing
 from mrctools.formats.runs.layout import texts_in
 from mrctools.formats.runs.run import Run
 from mrctools.formats.runs.values import shown
-from mrctools.prepare.split.grouping import letters
 from mrctools.schema import CLOSED_TYPES
 from mrctools.scoring.gold import Gold
 from mrctools.text.answers import SPECIAL_ANSWERS
 from mrctools.text.replies import parse_reply
+from mrctools.text.words import letters
 
 _KEY = 6
 _OPENING = 40

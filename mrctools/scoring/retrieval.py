@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from html import unescape
 
 from mrctools.formats.base import Question
-from mrctools.prepare.split.grouping import letters
 from mrctools.schema import ANNOTATED
+from mrctools.text.words import letters
 
 Recall = list[float | None]
 

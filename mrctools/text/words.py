@@ -1,5 +1,7 @@
 """Words: jieba's for Chinese, spaCy's for English. Punctuation counts, white space does not."""
 
+import re
+import unicodedata
 import warnings
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -7,6 +9,13 @@ from itertools import filterfalse
 from typing import Any
 
 from mrctools.text.sentences import clauses, english
+
+_NOT_LETTERS = re.compile(r"[\W_]+")
+
+
+def letters(text: str) -> str:
+    """The letters and digits alone, in lower case and in their usual width."""
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text)).lower()
 
 
 def words(text: str, chinese: bool) -> list[str]:

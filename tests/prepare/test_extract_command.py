@@ -7,6 +7,7 @@ import pytest
 import mrctools
 from mrctools import Fact, Prediction
 from mrctools.prepare.extract.registry import EXTRACTORS
+from mrctools.scoring.metrics import PASSAGES
 
 CLAUSES = ["经审理查明，", "今日天晴，", "李四到庭，", "双方相识多年，", "别无争议。", "张三借款五千元。"]
 QUESTIONS = [
@@ -86,8 +87,9 @@ def assert_scores_alike(source, short, **settings):
     predictions = predictions_on(mrctools.load(short))
     original, extracted = (mrctools.score(predictions, gold).to_dict() for gold in (source, short))
     assert original["metrics"]["joint_f1"] > 0
-    assert extracted["metrics"] == original["metrics"]
-    assert extracted["intervals"] == original["intervals"]
+    # Only the share of gold passages that the records hold may change.
+    for key in ("metrics", "intervals"):
+        assert extracted[key] | dict.fromkeys(PASSAGES) == original[key] | dict.fromkeys(PASSAGES)
 
 
 @pytest.mark.parametrize("layout", ["cail2020", "cjrc"])

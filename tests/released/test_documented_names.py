@@ -15,6 +15,7 @@ import mrctools
 from mrctools.cli import main
 from mrctools.readers.conformance import check_reader
 from mrctools.readers.synthetic import loans
+from mrctools.scoring.alignment import ReadOptions
 
 NAMES = json.loads(Path(__file__).with_name("names-0.1.0.json").read_text("utf-8"))
 GOLD, A, B = (EXAMPLES / name for name in ("cail2020.json", "pred_a.json", "pred_b.json"))
@@ -31,7 +32,8 @@ DEEPER = {
 @pytest.mark.parametrize(("name", "old"), (NAMES["parameters"] | DEEPER).items())
 def test_a_function_takes_its_arguments_in_the_same_places(name, old):
     parameters = inspect.signature(resolve_name(f"mrctools.{name}")).parameters
-    assert set(old.split()) <= parameters.keys()
+    shared = ReadOptions.__annotations__.keys() if "options" in parameters else set()
+    assert set(old.split()) <= parameters.keys() | shared
     placed = [key for key, each in parameters.items() if each.kind == each.POSITIONAL_OR_KEYWORD]
     assert all(now == then for now, then in zip(placed, old.split(), strict=False))
 
