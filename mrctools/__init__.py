@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from mrctools.scoring.compare import compare as compare
     from mrctools.scoring.gate import gate as gate
     from mrctools.scoring.gold import load_gold as load_gold
+    from mrctools.scoring.leaderboard import leaderboard as leaderboard
     from mrctools.scoring.score import score as score
     from mrctools.training.label import label as label
     from mrctools.training.model import ask as ask
@@ -54,6 +55,7 @@ _EXPORTS = {
     "scoring.compare": ["compare"],
     "scoring.gate": ["gate"],
     "scoring.gold": ["load_gold"],
+    "scoring.leaderboard": ["leaderboard"],
     "scoring.score": ["score"],
     "training.label": ["label"],
     "training.model": ["ask", "load_model"],

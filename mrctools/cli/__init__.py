@@ -15,7 +15,7 @@ from mrctools.errors import InputError
 
 COMMANDS = [
     *("convert", "label", "split", "extract", "check", "stats"),
-    *("score", "compare", "gate"),
+    *("score", "compare", "leaderboard", "gate"),
     *("train", "predict", "ask", "readers"),
 ]
 _QUICK = {"score", "compare", "gate"}

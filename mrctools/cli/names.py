@@ -21,6 +21,7 @@ def _keys_of(registry: str) -> Completer:
 
 
 formats = _keys_of("mrctools.formats.registry:FORMATS")
+metrics = _keys_of("mrctools.scoring.metrics:METRICS")
 rules = _keys_of("mrctools.scoring.rules:RULES")
 extractors = _keys_of("mrctools.prepare.extract.registry:EXTRACTORS")
 labelling_methods = _keys_of("mrctools.training.label:METHODS")

@@ -10,6 +10,7 @@ from mrctools.scoring.gold import Gold
 from mrctools.scoring.per_question import ScoredRun
 from mrctools.scoring.spelling import type_of
 from mrctools.text.replies import after_reasoning, parse_reply
+from mrctools.text.words import letters
 
 _SAMPLE = 40
 _SMALLEST_SAMPLE = 3
@@ -80,7 +81,11 @@ def _cleanable(run: ScoredRun, gold: Gold) -> list[str]:
         if subset := gold.slices["answer_type"].get(kind):
             question = gold.questions[subset.positions[0]]
             for answer, count in Counter(subset.pick(run.answers)).most_common(_SAMPLE):
-                if answer and len(answer) <= _LONGEST_SPELLING and type_of(answer, question) != kind:
+                if (
+                    letters(answer or "")
+                    and len(answer) <= _LONGEST_SPELLING
+                    and type_of(answer, question) != kind
+                ):
                     clean = parse_reply(answer).answer
                     found += [answer] * count * (clean is not None and type_of(clean, question) == kind)
     return found

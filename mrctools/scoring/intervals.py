@@ -37,7 +37,7 @@ class Clusters:
     """Which questions share a group."""
 
     def __init__(self, groups: Sequence[Hashable]) -> None:
-        self.questions, self.count, self._groups = len(groups), len(set(groups)), groups
+        self.questions, self.count, self.groups = len(groups), len(set(groups)), groups
 
     @cached_property
     def _pickers(self) -> tuple[Callable[[Sequence[float]], Sequence[float]], list[Any], list[int]]:
@@ -45,10 +45,10 @@ class Clusters:
         if self.count == self.questions:
             return tuple, [], []
         members: dict[Hashable, list[int]] = {
-            group: [] for group, size in Counter(self._groups).items() if size > 1
+            group: [] for group, size in Counter(self.groups).items() if size > 1
         }
         alone: list[int] = []
-        for position, group in enumerate(self._groups):
+        for position, group in enumerate(self.groups):
             members.get(group, alone).append(position)
         return (
             picker(alone),
@@ -68,6 +68,10 @@ class Clusters:
         alone = pick_alone(values)
         squares = dist(alone, (mean,) * len(alone)) ** 2
         squares += dist([sum(pick(values)) for pick in pick_groups], [mean * size for size in sizes]) ** 2
+        return float(self.scaled(squares))
+
+    def scaled(self, squares: Any) -> Any:
+        """The variance of the mean, from the sum of the groups' squared residuals."""
         return squares * self.count / (self.count - 1) / self.questions**2
 
 
@@ -128,18 +132,36 @@ def paired_test(
         for of_a, of_b in zip(zip(*a, strict=True), zip(*b, strict=True), strict=True)
     ]
     difference = fsum(differences) / len(differences)
-    # Each source of variance, with its degrees of freedom.
-    sources = [(clusters.variance(differences, difference), clusters.count - 1)]
+    seeds = [[fsum(run) / len(run) for run in side] for side in (a, b)]
+    across = clusters.variance(differences, difference)
+    p = paired_p(difference, across, clusters.count, *seeds)
+    variance, freedom = _with_seeds(across, clusters.count, *seeds)
+    if variance <= _NO_VARIANCE:
+        return (0.0, 0.0) if p == 1 else None, p
+    half_width = critical_value(level, freedom) * sqrt(variance)
+    return (max(difference - half_width, -1.0), min(difference + half_width, 1.0)), p
+
+
+def paired_p(
+    difference: float, variance: float, groups: int, a: Sequence[float], b: Sequence[float]
+) -> float:
+    """`variance` is the difference's across questions. `a` and `b` are the means of each side's seeds."""
+    variance, freedom = _with_seeds(variance, groups, a, b)
+    if variance <= _NO_VARIANCE:
+        # If every group moved alike there is no spread to test against, only the chance that all signs agree.
+        return 1.0 if abs(difference) < 1e-12 else 0.5 ** (groups - 1)
+    return p_value(difference / sqrt(variance), freedom)
+
+
+def _with_seeds(variance: float, groups: int, a: Sequence[float], b: Sequence[float]) -> tuple[float, float]:
+    """The whole variance, and its degrees of freedom by Satterthwaite."""
+    sources = [(variance, groups - 1)]
     for side, other in ((a, b), (b, a)):
         if len(side) > 1:
             # A single run is one draw too, and the other side's seeds are all that tell how far it may stray.
             weight = 1 / len(side) + (len(other) == 1)
-            sources.append((weight * variance_of([fsum(run) / len(run) for run in side]), len(side) - 1))
-    variance = sum(part for part, _ in sources)
-    if variance <= _NO_VARIANCE:
-        # If every group moved alike there is no spread to test against, only the chance that all signs agree.
-        return ((0.0, 0.0), 1.0) if abs(difference) < 1e-12 else (None, 0.5 ** (clusters.count - 1))
-    freedom = variance**2 / sum(part**2 / degrees for part, degrees in sources)  # Satterthwaite
-    half_width = critical_value(level, freedom) * sqrt(variance)
-    bounds = max(difference - half_width, -1.0), min(difference + half_width, 1.0)
-    return bounds, p_value(difference / sqrt(variance), freedom)
+            sources.append((weight * variance_of(side), len(side) - 1))
+    total = sum(part for part, _ in sources)
+    return total, total**2 / sum(
+        part**2 / degrees for part, degrees in sources
+    ) if total > _NO_VARIANCE else 0

@@ -26,6 +26,8 @@ class Metric(Struct, frozen=True):
     # Whether it gets a column where there is room for few, and there an interval too.
     headline: bool = False
     ranged: bool = False
+    # Whether a longer answer can only gain, so that the answers' length is shown beside it.
+    favours_length: bool = False
     # One question's value, from 0 to 1 or None, for a metric that is the same under all rules.
     measure: Callable[[Rules, Question, str | None], float | None] | None = None
     # The metric that the rules must have for this one to mean something.
@@ -84,7 +86,7 @@ METRICS = {
         Metric("accuracy", "Accuracy", headline=True, ranged=True),
         Metric("rouge_l", "ROUGE-L", headline=True, ranged=True),
         Metric("bleu_4", "BLEU-4", headline=True, of_corpus=pseudo_values),
-        Metric("contains", "Contains", official=False, measure=contains, since=2),
+        Metric("contains", "Contains", official=False, favours_length=True, measure=contains, since=2),
         Metric("number_em", "Number EM", official=False, measure=_number_em, needs="f1", since=2),
         Metric(
             "false_answer_rate",

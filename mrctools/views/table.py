@@ -12,6 +12,8 @@ class Estimate(Struct):
     value: float | None
     interval: tuple[float, float] | None = None
     signed: bool = False
+    # Keys of `MARKS`' tables.
+    marks: tuple[str, ...] = ()
 
 
 class Figure(Struct):
@@ -29,6 +31,34 @@ class Table(Struct):
     header: list[str]
     rows: list[list[Cell]]
     notes: list[str] = []
+    # Names above the header, each with the number of columns under it.
+    groups: list[tuple[str, int]] = []
+    # In LaTeX the notes are comments, unless the table cannot be read without them.
+    notes_in_caption: bool = False
+
+
+# By style, what a note calls each mark.
+_ARROWS = {"above": "↑", "below": "↓"}
+MARKS = {
+    "table": {"best": "*", "tied": "~", **_ARROWS},
+    "markdown": {"best": "Bold", "tied": "Italic", **_ARROWS},
+    "latex": {"best": "Bold", "tied": "Underlined", **_ARROWS},
+}
+_MARKDOWN_MARKS = {"best": "**{}**", "tied": "*{}*", "above": "{}↑", "below": "{}↓"}
+_LATEX_MARKS = {
+    "best": r"\textbf{{{}}}",
+    "tied": r"\underline{{{}}}",
+    "above": r"{}$^\uparrow$",
+    "below": r"{}$^\downarrow$",
+}
+
+
+def _marked(cell: Cell, text: str, forms: dict[str, str]) -> str:
+    """The marks go on the figure, not on its interval."""
+    figure, space, interval = text.partition(" ")
+    for mark in cell.marks if isinstance(cell, Estimate) else ():
+        figure = forms[mark].format(figure)
+    return figure + space + interval
 
 
 def show(cell: Cell) -> str:
@@ -66,7 +96,9 @@ def _width(text: str) -> int:
 def terminal(table: Table) -> str:
     """Never cuts a figure to fit. It is drawn here because importing rich takes as long as scoring does."""
     numeric = _numeric_columns(table)
-    header, rows = list(map(show, table.header)), [list(map(show, row)) for row in table.rows]
+    forms = {mark: sign + "{}" for mark, sign in MARKS["table"].items()}
+    header = list(map(show, table.header))
+    rows = [[_marked(cell, show(cell), forms) for cell in row] for row in table.rows]
     for column in range(len(header)):
         # Intervals are padded to one width, so that the decimal points before them line up.
         ranged = [
@@ -78,6 +110,13 @@ def terminal(table: Table) -> str:
             row[column] += " " * (widest - tail + (widest > tail == 0))
     widths = [max(map(_width, column)) for column in zip(header, *rows, strict=True)]
 
+    above, start = [], 0
+    for name, size in table.groups:
+        room = sum(widths[start : start + size]) + 2 * size - 2
+        widths[start] += max(_width(printable(name)) - room, 0)
+        above.append(printable(name) + " " * (room - _width(printable(name))))
+        start += size
+
     def line(cells: list[str]) -> str:
         pads = [" " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)]
         padded = (pad + c if right else c + pad for c, pad, right in zip(cells, pads, numeric, strict=True))
@@ -85,6 +124,7 @@ def terminal(table: Table) -> str:
 
     lines = [click.style(printable(table.title), bold=True)] if table.title else []
     if rows:
+        lines += [click.style("  ".join(above).rstrip(), fg="cyan")] * bool(above)
         lines.append(click.style(line(header), fg="cyan"))
         lines.append(click.style("─" * (sum(widths) + 2 * len(widths) - 2), dim=True))
     lines += [re.sub(r"\[[-+\d., ]+\]", lambda m: click.style(m[0], dim=True), line(row)) for row in rows]
@@ -97,11 +137,19 @@ def markdown(table: Table) -> str:
         return re.sub(r"[\\`*_\[\]<>|&~#$@]|:(?=//)", r"\\\g<0>", printable(text))
 
     def line(cells: Sequence[Cell]) -> str:
-        return "| " + " | ".join(escape(c) if isinstance(c, str) else show(c) for c in cells) + " |"
+        return (
+            "| "
+            + " | ".join(
+                escape(c) if isinstance(c, str) else _marked(c, show(c), _MARKDOWN_MARKS) for c in cells
+            )
+            + " |"
+        )
 
     rule = "|" + "|".join("---:" if right else "---" for right in _numeric_columns(table)) + "|"
     blocks = [f"**{escape(table.title)}**"] if table.title else []
-    blocks.append("\n".join([line(table.header), rule, *map(line, table.rows)]))
+    above = [name for name, size in table.groups for _ in range(size)] or [""] * len(table.header)
+    header = [f"{group} {name}".strip() for group, name in zip(above, table.header, strict=True)]
+    blocks.append("\n".join([line(header), rule, *map(line, table.rows)]))
     return "\n\n".join([*blocks, *map(escape, table.notes)]) + "\n"
 
 
@@ -111,25 +159,42 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"†": r"\dag{}", "±": r"$\pm$", "≥": r"$\geq$", "≤": r"$\leq$"}
+    | {"↑": r"$\uparrow$", "↓": r"$\downarrow$"}
 )
 
 
 def latex(table: Table) -> str:
-    """A booktabs table, with the notes as comments."""
+    """A booktabs table."""
 
     def cell_text(cell: Cell) -> str:
         if isinstance(cell, Estimate | float):
-            return re.sub(r"\[.*\]", r"{\\scriptsize \g<0>}", re.sub(r"-(?=\d)", "$-$", show(cell)))
-        return show(cell).translate(_LATEX)
+            text = re.sub(r"-(?=\d)", "$-$", _marked(cell, show(cell), _LATEX_MARKS))
+            return re.sub(r"\[.*\]", r"{\\scriptsize \g<0>}", text)
+        return "--" if cell is None else show(cell).translate(_LATEX)
 
     def line(cells: Sequence[Cell]) -> str:
         return " & ".join(map(cell_text, cells)) + r" \\"
 
     columns = "".join("r" if right else "l" for right in _numeric_columns(table))
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{cell_text(table.title)}}}"]
-    lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.header), r"\midrule"]
+    caption, comments = cell_text(table.title), [f"% {printable(note)}" for note in table.notes]
+    if table.notes_in_caption:
+        # A signature is one long word, which may break after each of its fields.
+        notes = " ".join(map(cell_text, table.notes)).replace(r"\textbar{}", r"\textbar\allowbreak{}")
+        caption, comments = f"{caption}. {notes}", []
+    above, rules, start = [], "", 1
+    for name, size in table.groups:
+        above.append(rf"\multicolumn{{{size}}}{{c}}{{{cell_text(name)}}}" if name else "")
+        rules += rf"\cmidrule(lr){{{start}-{start + size - 1}}}" * bool(name)
+        start += size
+    lines = [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", rf"\begin{{tabular}}{{{columns}}}"]
+    lines += [
+        r"\toprule",
+        *[" & ".join(above) + r" \\", rules] * bool(above),
+        line(table.header),
+        r"\midrule",
+    ]
     lines += [*map(line, table.rows), r"\bottomrule", r"\end{tabular}", r"\end{table}"]
-    return "\n".join([*lines, *(f"% {printable(note)}" for note in table.notes)]) + "\n"
+    return "\n".join([*lines, *comments]) + "\n"
 
 
 def csv(table: Table) -> str:

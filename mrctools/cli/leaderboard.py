@@ -1,0 +1,49 @@
+from typing import Any
+
+import click
+
+from mrctools.cli import names, options
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=options.PATH, metavar="[NAME=]PRED... [GOLD]")
+@click.option("--config", type=options.PATH, metavar="FILE", help="A TOML file of systems and data sets.")
+@click.option(
+    "--metric",
+    "metrics",
+    metavar="NAME",
+    multiple=True,
+    shell_complete=names.metrics,
+    help="A column; the first ranks.  [default: the data set's main metrics]",
+)
+@click.option("--baseline", metavar="NAME", help="Test each system against this one, not against the best.")
+@click.option(
+    "--allow-missing",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Questions that a system may lack, though others answered them.  [default: 5%]",
+)
+@options.rules
+@options.confidence
+@options.only_predicted
+@options.run_layout
+@options.reading
+@options.printing
+def command(files: tuple[str, ...], as_json: bool, style: str, **settings: Any) -> None:
+    """Rank several systems, for a paper's main table.
+
+    Marks the best, and those that cannot be told from it. A system's name is the part of its path that
+    differs, or NAME. One name on several files makes them its seeds.
+
+    \b
+    Examples:
+      mrctools leaderboard runs/*.json gold.json
+      mrctools leaderboard ours=s0.json ours=s1.json bert=bert.json gold.json --baseline bert
+      mrctools leaderboard --config table.toml --format latex
+    """
+    from mrctools.scoring.leaderboard import leaderboard
+    from mrctools.views.leaderboard import leaderboard_table
+
+    given = (files, None) if settings["config"] else options.runs_and_gold(files, settings["gold_field"])
+    result = leaderboard(*given, **settings)
+    options.report(result, lambda: [leaderboard_table(result, style)], as_json, style)
