@@ -43,7 +43,16 @@ def seconds(arguments):
 
 def main(path):
     with tempfile.TemporaryDirectory() as folder:
-        extract = ["-m", "mrctools", "extract", path, "-o", f"{folder}/out.jsonl", f"--max-length={BUDGET}"]
+        extract = [
+            "-m",
+            "mrctools",
+            "extract",
+            path,
+            "-o",
+            f"{folder}/out.jsonl",
+            f"--max-length={BUDGET}",
+            "--method=bleu4",
+        ]
         commands = {
             "plain loop": [__file__, path, "--loop"],
             "extract": extract,
