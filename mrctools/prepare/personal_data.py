@@ -10,8 +10,10 @@ _NUMBER = re.compile(
     r"|(?P<sixteen>\d{4}(?:[ \-\u3000]\d{4}){3})(?:[ \-\u3000]?\d{1,3})?|(?:86)?\d{3}[ -]\d{4}[ -]\d{4})"
     r"(?![\dA-Za-z元]|[.．]\d)"
 )
-# Most texts have no such run, and looking for it takes a fifth of the time.
-_DIGITS = re.compile(r"[0-9０-９][0-9０-９ \-\u3000]{10}")
+# Makes 0 of every byte that such a number can hold. Few texts then have eleven in a row, and the pattern
+# is spared the others: with it alone, `check` takes three times as long.
+_NUMBER_BYTES = "0123456789０１２３４５６７８９ -\u3000".encode()
+_TO_ZEROS = bytes.maketrans(_NUMBER_BYTES, b"0" * len(_NUMBER_BYTES))
 _ID_CARD = re.compile(r"[1-8]\d{5}(?:18|19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dX]")
 _MOBILE = re.compile(r"(?:(?:00)?86)?1[3-9]\d{9}")
 _BANK_CARD = re.compile(r"[3-69]\d{15,18}")
@@ -42,7 +44,8 @@ def _code(found: re.Match[str]) -> str | None:
 
 def personal_numbers(text: str) -> Iterator[str]:
     """The code in `check` of each one."""
-    return filter(None, map(_code, _NUMBER.finditer(text) if _DIGITS.search(text) else ()))
+    if b"0" * 11 in text.encode(errors="ignore").translate(_TO_ZEROS):
+        yield from filter(None, map(_code, _NUMBER.finditer(text)))
 
 
 def masked(text: str) -> str:
