@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from cases import EXAMPLES, listed
+from cases import EXAMPLES, ROOT, listed
 from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
@@ -77,6 +77,14 @@ def test_a_corrected_judgment_is_not_new(tmp_path):
     )
     assert {context[:-1]: part for context, part in parts_of(result).items()} == before
     assert "lacks 20 questions" in result.warnings[0]
+
+
+def test_keep_takes_a_split_of_the_first_release():
+    released = ROOT / "tests/released/0.1.0"
+    result = mrctools.split(released / "cail2020.json", keep=released / "splits", seed=3)
+    for name, part in result.parts.items():
+        earlier = mrctools.load(released / f"splits/{name}.jsonl")
+        assert [record.id for record in part.records] == [record.id for record in earlier]
 
 
 def test_keep_needs_a_split_and_a_share_for_each_of_its_parts(tmp_path):
