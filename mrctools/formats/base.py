@@ -179,7 +179,7 @@ def question_of(record: Record) -> Question:
 
 
 def is_untitled(passages: Sequence[Passage]) -> bool:
-    return len(passages) == 1 and not passages[0].title
+    return len(passages) == 1 and not passages[0].title.strip()
 
 
 def count_absent(facts: Iterable[FactKey], passages: Iterable[Passage]) -> int:

@@ -163,7 +163,7 @@ def _skim(name: str, source: Source, derived: bool) -> list[Question]:
             if facts is not None:
                 question.facts = frozenset(facts)
                 question.absent_passages = absent if question.evidence_source == ANNOTATED else 0
-                if facts and not facts[0][0]:
+                if facts and not facts[0][0].strip():
                     question.by_index = base.is_untitled(_passages(item.context))
         questions.append(question)
     return questions

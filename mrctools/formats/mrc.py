@@ -137,7 +137,7 @@ def _skim(source: Source, derived: bool) -> list[Question]:
 
 def _is_whole(facts: list[Fact], passages: Raw) -> bool:
     """Whether each fact has its passage, and there is no blank title or sentence. Most records are so."""
-    return None not in [fact.passage for fact in facts] and b'""' not in bytes(passages)
+    return all(f.passage is not None and f.title.strip() for f in facts) and b'""' not in bytes(passages)
 
 
 def _look_closer(source: Source, item: _SkimmedRecord, question: Question) -> None:

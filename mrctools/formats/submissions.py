@@ -19,6 +19,7 @@ from mrctools.formats.table import TABLE
 from mrctools.formats.table.writing import write_rows
 from mrctools.schema import Prediction, Record
 from mrctools.spans import span_text
+from mrctools.text.words import letters
 
 Pairs = list[tuple[Prediction, Record]]
 
@@ -98,8 +99,8 @@ def _evidence_cell(prediction: Prediction, record: Record) -> str:
         "" if fact.passage is None else record.passages[fact.passage].sentences[fact.sentence].strip()
         for fact in facts
     ]
-    text = base.one_text(record)[0]
-    if quotes and all(text.count(quote) == 1 and not _NOT_A_QUOTE.search(quote) for quote in quotes):
+    text = letters(base.one_text(record)[0])
+    if quotes and all(text.count(letters(quote)) == 1 and not _NOT_A_QUOTE.search(quote) for quote in quotes):
         return "\n".join(quotes)
     return msgspec.json.encode([(fact.title, fact.sentence) for fact in facts]).decode()
 

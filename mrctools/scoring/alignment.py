@@ -23,6 +23,7 @@ from mrctools.scoring.gold import Gold, as_gold
 from mrctools.scoring.joining import join
 from mrctools.scoring.per_question import ScoredRun, score_run
 from mrctools.scoring.run_gold import gold_of_runs
+from mrctools.scoring.sentence_numbers import refuse_other_numbering
 from mrctools.text.replies import parse_reply
 
 _FEWEST_TO_JUDGE = 5
@@ -139,6 +140,7 @@ def _aligned(run: Run, gold: Gold) -> Run:
             )
     run = join(run, gold)
     _refuse_candidates(run, gold)
+    refuse_other_numbering(run, gold)
     resolve_citations(run, gold)
     _refuse_copied_evidence(run, gold)
     return run

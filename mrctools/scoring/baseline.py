@@ -10,6 +10,7 @@ from mrctools.errors import InputError
 from mrctools.files import Content, as_utf8
 from mrctools.scoring.metrics import Metric
 from mrctools.scoring.score import VERSION, Score
+from mrctools.scoring.sentence_numbers import hash_without_lines
 
 # The version of saved scores in which the rules of --clean last changed.
 _CLEAN_SINCE = 2
@@ -80,11 +81,19 @@ def require_comparable(saved: Saved, score: Score, metric: Metric) -> None:
             f"{saved.name}: was saved by an earlier mrctools with --clean, whose rules have changed since. "
             "Give the baseline's predictions instead, or score them again."
         )
+    same_gold = saved.gold_hash == score.gold.hash
+    is_renumbered = not same_gold and saved.gold_hash == hash_without_lines(score.gold)
+    if is_renumbered and metric.uses_evidence:
+        raise InputError(
+            f"{saved.name}: was saved when a line break in a table ended no sentence, so its {metric.name} "
+            "counts other sentences. Predict and score the baseline again, or add --from table-v1."
+        )
     differences = {
         f"by the {saved.rules} rules, not {score.rules}": saved.rules != score.rules,
         f"with {_flags(saved.flags)}, and this run has {_flags(score.flags)}": saved.flags != score.flags,
-        f"on other gold (hash {saved.gold_hash[:8]}, not {score.gold.hash[:8]})": saved.gold_hash
-        != score.gold.hash,
+        f"on other gold (hash {saved.gold_hash[:8]}, not {score.gold.hash[:8]})": not (
+            same_gold or is_renumbered
+        ),
         "with other evidence labels, or none": metric.uses_evidence
         and saved.evidence_hash != score.evidence_hash,
     }

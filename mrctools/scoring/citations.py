@@ -76,7 +76,7 @@ def counts_from_one(run: Run, gold: Gold) -> bool:
         passages = gold.passages.get(id, [])
         sizes = {passage.title: len(passage.sentences) for passage in passages}
         by_index = gold.by_id[id].by_index
-        if any(n == sizes.get("" if by_index else title) for title, n in facts.get(id, ())):
+        if any(n == sizes.get(passages[0].title if by_index else title) for title, n in facts.get(id, ())):
             return True
         if passages and sum(len(passage.sentences) for passage in passages) in numbers.get(id, ()):
             return True

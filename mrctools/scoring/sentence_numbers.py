@@ -22,7 +22,7 @@ def refuse_other_numbering(run: Run, gold: Gold) -> None:
             if _is_by_line(question.facts) and not _is_by_line(facts):
                 raise run.error(
                     f"its evidence for id {question.id!r} may be numbered as in mrctools 0.1.0, where a line "
-                    "break in a table ended no sentence. If so, score against the table with --from table-v1. "
+                    "break in a table ended no sentence. If so, score on the table with --from table-v1. "
                     'If not, cite ["\\n", number], with the title that the record has.'
                 )
             if _is_by_line(facts) and not _is_by_line(question.facts):

@@ -20,7 +20,9 @@ def test_a_sheet_of_predictions_scores_as_they_do(tmp_path, name, gold):
     assert mrctools.score(tmp_path / name, records).metrics == mrctools.score(predictions, records).metrics
 
 
-@pytest.mark.parametrize("sentences", [["张三。", "张三。"], ["张三，", "张三。"], ["甲，", "12"], ["甲，", "乙|丙"]])
+@pytest.mark.parametrize(
+    "sentences", [["张三。", "张三。"], ["张三，", "张三。"], ["甲，", "12"], ["甲，", "乙|丙"]]
+)
 def test_evidence_that_a_quote_would_not_name_is_written_as_facts(tmp_path, sentences):
     records = mrctools.load([listed("1", "yes", [("T", 1)], sentences)], format="cail2020")
     write_predictions([Prediction("1", "yes", [Fact("T", 1)])], records, tmp_path / "pred.csv")

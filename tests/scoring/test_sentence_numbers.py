@@ -8,9 +8,10 @@ TABLE = [{"id": "1", "context": CONTEXT, "question": "谁担保？", "answer": "
 OLD, NEW = ([Prediction("1", "李四", [fact])] for fact in (Fact("", 1), Fact("\n", 2)))
 
 
-def test_each_numbering_scores_against_its_own_and_is_refused_against_the_other():
+def test_each_numbering_scores_against_its_own_and_is_refused_against_the_other(tmp_path):
+    mrctools.convert(TABLE, tmp_path / "lists.json", to="cail2020")
     old_records, new_records = mrctools.load(TABLE, format="table-v1"), mrctools.load(TABLE)
-    for gold in (TABLE, new_records):
+    for gold in (TABLE, new_records, tmp_path / "lists.json"):
         assert mrctools.score(NEW, gold).metrics["sp_f1"] == 100
         with pytest.raises(InputError, match="--from table-v1"):
             mrctools.score(OLD, gold)
@@ -22,7 +23,9 @@ def test_each_numbering_scores_against_its_own_and_is_refused_against_the_other(
 
 @pytest.mark.parametrize("evidence", [[2], ["李四担保"]])
 def test_bare_numbers_and_quotes_follow_the_lines(evidence):
-    assert mrctools.score([{"id": "1", "answer": "李四", "evidence": evidence}], TABLE).metrics["sp_f1"] == 100
+    assert (
+        mrctools.score([{"id": "1", "answer": "李四", "evidence": evidence}], TABLE).metrics["sp_f1"] == 100
+    )
 
 
 def test_a_baseline_saved_with_the_old_numbers_still_gates_the_answers():

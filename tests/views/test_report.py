@@ -204,6 +204,17 @@ def test_the_table_of_types_agrees_with_the_errors_and_derived_evidence_is_calle
     assert "derived evidence" in [sample[0] for sample in page["legend"]]
 
 
+def test_a_failure_a_changed_number_and_the_confidence_are_shown(show):
+    predictions = [Prediction("1", None), Prediction("2", "6000元", confidence=0.25)]
+    page = show(mrctools.score(predictions, [listed("1", "unknown", []), listed("2", "5000元")]))
+    failed, changed = page.locator("article").all_inner_texts()
+    assert "(failed)" in failed
+    assert "It has 6000元 where the reference has 5000元" in changed
+    assert "confidence 0.25" in changed
+    assert "failed" in page.inner_text("#types")
+    assert "calibration error" in page.inner_text("#confidence")
+
+
 def test_a_cleaned_answer_is_shown_with_what_the_model_wrote(show):
     page = show(mrctools.score({"1": "答案：张三"}, [listed("1", "张三")], clean=True))
     assert "Before cleaning: 答案：张三" in page.inner_text("article")

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from mrctools.scoring.compare import Comparison, Difference, difference_of
+from mrctools.scoring.summary import Summary
 from mrctools.views.comparison import comparison_tables, p_figure
 from mrctools.views.report import entries
 from mrctools.views.report.model import Filter, Page, ReportCell, ReportTable, Row, figure, tally
-from mrctools.views.report.outcomes import Outcomes, filter_of, slice_filters, slices_in
+from mrctools.views.report.outcomes import Outcomes, filter_of, rule_note, slice_filters, slices_in
 from mrctools.views.report.paths import without_paths
 from mrctools.views.report.score_page import error_table
 from mrctools.views.scores import marked
@@ -89,8 +90,13 @@ def _change_table(change: Filter) -> ReportTable:
 def _slice_tables(result: Comparison, filters: Sequence[Filter]) -> list[ReportTable]:
     metric, starts, changes = result.a.headline, list[Row](), []
     for name, value, chosen in slices_in(filters):
-        of_a, of_b = result.a.slices[name][value], result.b.slices[name][value]
+        of_a = result.a.slices[name][value]
+        of_b = Summary(result.b.runs, of_a.subset, of_a.level)
         starts.append([ReportCell(f"{name}={value}", filters=chosen), tally(of_a.questions)])
         changes.append(difference_of(of_a, of_b, metric))
     header, rows = ["slice", "questions", "a", "b", "b minus a", "p"], _difference_rows(starts, changes)
-    return [ReportTable("slices", f"Slices, by {metric}", header, rows, "chart", sortable=True)] * bool(rows)
+    return [
+        ReportTable(
+            "slices", f"Slices, by {metric}", header, rows, "chart", rule_note(filters), sortable=True
+        )
+    ] * bool(rows)

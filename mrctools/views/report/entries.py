@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from mrctools.errors import counted
 from mrctools.formats.context_lists import resolve
 from mrctools.schema import ANNOTATED, Answer, Fact, Record, Span
-from mrctools.scoring.error_kinds import KINDS
+from mrctools.scoring.error_kinds import KINDS, changed_number
 from mrctools.scoring.gold import Gold
 from mrctools.views.report.locating import spans_of
 from mrctools.views.report.model import AnswerLine, Page, PassageText, ShownQuestion
 from mrctools.views.report.outcomes import Outcomes
 
 NOT_TEXT = ("yes", "no", "unanswerable")
-# Without passages an answer is cut here, since a system may copy a whole judgment into it.
+# Without passages, texts are cut here: a system may copy a judgment, and a prompt may stand as the question.
 _LONGEST_ANSWER = 100
+_LONGEST_QUESTION = 200
 
 
 def records_of(gold: Gold) -> list[Record]:
@@ -61,6 +62,7 @@ def gold_lines(record: Record, passages: bool) -> list[AnswerLine]:
 
 def predicted_line(outcomes: Outcomes, position: int, record: Record, passages: bool) -> AnswerLine:
     run, kinds = outcomes.run, outcomes.kinds[position]
+    question = outcomes.score.gold.questions[position]
     text, kind = run.answers[position], outcomes.predicted_types[position]
     scores = ((name, run.columns[metric][position]) for metric, name in outcomes.metrics.items())
     line = AnswerLine(
@@ -71,10 +73,14 @@ def predicted_line(outcomes: Outcomes, position: int, record: Record, passages: 
         tags=[KINDS[kind] for kind in kinds],
         scores=" · ".join(f"{name} {100 * value:.4g}" for name, value in scores if value is not None),
     )
-    if outcomes.raw and outcomes.raw[position] != text:
-        line.raw = outcomes.raw[position] or ""
+    if run.raw_answers and run.raw_answers[position] != text:
+        line.raw = run.raw_answers[position] or ""
+    if run.confidence and text is not None:
+        line.scores += f" · confidence {run.confidence[position]:.2f}"
+    if changed := changed_number(run, position, question):
+        line.notes.append(f"It has {changed[1]} where the reference has {changed[0]}.")
     cited = sorted((run.evidence and run.evidence[position]) or ())
-    only = record.passages[0].title if outcomes.score.gold.questions[position].by_index else None
+    only = record.passages[0].title if question.by_index else None
     facts = [resolve(record.passages, title if only is None else only, number) for title, number in cited]
     _cite(line, facts, passages)
     if text and kind not in NOT_TEXT and passages and record.passages:
@@ -86,6 +92,10 @@ def predicted_line(outcomes: Outcomes, position: int, record: Record, passages: 
     return line
 
 
+def _cut(text: str, length: int) -> str:
+    return text[:length] + "…" * (len(text) > length)
+
+
 def add_entries(page: Page, questions: Iterable[tuple[Record, list[AnswerLine]]], passages: bool) -> None:
     texts: dict[PassageText, int] = {}
     for record, lines in questions:
@@ -94,14 +104,13 @@ def add_entries(page: Page, questions: Iterable[tuple[Record, list[AnswerLine]]]
             texts.setdefault((passage.title, tuple(passage.sentences)), len(texts)) for passage in shown
         ]
         for line in () if passages else lines:
-            line.text = line.text[:_LONGEST_ANSWER] + "…" * (len(line.text) > _LONGEST_ANSWER)
+            line.text = _cut(line.text, _LONGEST_ANSWER)
             line.raw, line.spans, line.facts = "", [], []
-        page.questions.append(ShownQuestion(record.id, record.question, record.language, numbers, lines))
+        question = record.question if passages else _cut(record.question, _LONGEST_QUESTION)
+        page.questions.append(ShownQuestion(record.id, question, record.language, numbers, lines))
     page.passages = list(texts)
     if not passages:
-        page.notes.append(
-            f"This report leaves out the passages, and cuts answers at {_LONGEST_ANSWER} characters."
-        )
+        page.notes.append("This report leaves out the passages, and cuts long questions and answers short.")
 
 
 def legend_of(page: Page, records: Sequence[Record]) -> Iterator[tuple[str, str, str]]:

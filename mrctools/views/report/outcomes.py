@@ -7,6 +7,7 @@ from mrctools.schema import Record
 from mrctools.scoring.error_kinds import KINDS, errors_of
 from mrctools.scoring.metrics import METRICS
 from mrctools.scoring.score import Score
+from mrctools.scoring.slices import SLICE_RULES
 from mrctools.scoring.spelling import type_of
 from mrctools.views.report.model import Filter, Option
 from mrctools.views.scores import marked
@@ -21,15 +22,14 @@ class Outcomes:
 
     def __init__(self, score: Score, records: Sequence[Record], name: str) -> None:
         self.score, self.name, self.run = score, name, score.runs[0]
-        self.raw = score.raw.runs[0].answers if score.raw else None
         self.metrics = {
             metric: marked(score, metric) for metric in score.headlines if not METRICS[metric].of_corpus
         }
         questions = score.gold.questions
         self.kinds = [errors_of(self.run, position, question) for position, question in enumerate(questions)]
         self.predicted_types = [
-            "missing" if answer is None else type_of(answer, question)
-            for answer, question in zip(self.run.answers, questions, strict=True)
+            kinds[0] if answer is None else type_of(answer, question)
+            for answer, question, kinds in zip(self.run.answers, questions, self.kinds, strict=True)
         ]
         self.type_pairs = [
             self._type_pair(position, record, questions[position].type)
@@ -70,9 +70,11 @@ def filter_of(key: str, label: str, values: Iterable[Iterable[str]], labels: Map
 
 
 def slice_filters(score: Score) -> Iterator[Filter]:
-    for name, values in score.gold.slices.items():
+    for name, values in score.slices.items():
         options = [
-            Option(value, value, list(subset.positions)) for value, subset in values.items() if len(subset)
+            Option(value, value, list(part.subset.positions))
+            for value, part in values.items()
+            if part.questions
         ]
         if 0 < len(options) <= _MOST_VALUES and len(options[0].questions) < score.questions:
             yield Filter(f"slice.{name}", name, options)
@@ -83,3 +85,8 @@ def slices_in(filters: Iterable[Filter]) -> Iterator[tuple[str, str, dict[str, s
     for menu in filters:
         if menu.key.startswith("slice."):
             yield from ((menu.label, option.value, {menu.key: option.value}) for option in menu.options)
+
+
+def rule_note(filters: Iterable[Filter]) -> str:
+    names = [menu.label for menu in filters if menu.key.removeprefix("slice.") in SLICE_RULES]
+    return f"These slices come from rules, not from annotators: {', '.join(names)}." if names else ""

@@ -1,14 +1,14 @@
 """The report of one system."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from mrctools.scoring.error_kinds import KINDS
 from mrctools.scoring.score import Score
 from mrctools.scoring.summary import Summary
 from mrctools.views.report import entries
 from mrctools.views.report.model import Filter, Page, ReportCell, ReportTable, Row, figure, tally
-from mrctools.views.report.outcomes import Outcomes, slice_filters, slices_in
+from mrctools.views.report.outcomes import Outcomes, rule_note, slice_filters, slices_in
 from mrctools.views.report.paths import without_paths
 from mrctools.views.scores import marked, notes_of, title_of
 
@@ -19,6 +19,7 @@ def score_page(score: Score, passages: bool) -> Page:
     errors, types = outcomes.error_filter("error", "kind of error"), outcomes.type_filters()
     filters = [errors, *types, *slice_filters(score)]
     tables = [metric_table(score), _type_table(outcomes, *types), error_table({"questions": errors})]
+    tables += _confidence_tables(score)
     notes = [*notes_of(score), *entries.evidence_note(records)]
     if len(score.runs) > 1:
         notes.append(f"The errors and the questions are those of {score.runs[0].name}.")
@@ -53,7 +54,7 @@ def metric_table(score: Score) -> ReportTable:
     return ReportTable("metrics", "Scores", header, rows, "chart")
 
 
-def slice_tables(score: Score, filters: Iterable[Filter]) -> list[ReportTable]:
+def slice_tables(score: Score, filters: Sequence[Filter]) -> list[ReportTable]:
     """One table, or none if there are no slices."""
     metrics = score.headlines
     rows: list[Row] = [
@@ -65,7 +66,9 @@ def slice_tables(score: Score, filters: Iterable[Filter]) -> list[ReportTable]:
         for name, value, chosen in slices_in(filters)
     ]
     header = ["slice", "questions", *(marked(score, metric) for metric in metrics)]
-    return [ReportTable("slices", "Slices", header, rows, sortable=True)] * bool(rows)
+    return [ReportTable("slices", "Slices", header, rows, note=rule_note(filters), sortable=True)] * bool(
+        rows
+    )
 
 
 def error_table(systems: dict[str, Filter]) -> ReportTable:
@@ -85,6 +88,18 @@ def error_table(systems: dict[str, Filter]) -> ReportTable:
     return ReportTable(
         "kinds", "Kinds of error", ["kind", *systems], rows, "half", "" if rows else "No errors."
     )
+
+
+def _confidence_tables(score: Score) -> list[ReportTable]:
+    if not (sure := score.calibration):
+        return []
+    rows: list[Row] = [
+        [f"{sure.metric} on all questions", figure(score.mean(sure.metric))],
+        [f"{sure.metric} on the surest four fifths", figure(sure.surest_four_fifths)],
+        [f"{sure.metric} on the surest half", figure(sure.surest_half)],
+        ["calibration error", figure(sure.calibration_error)],
+    ]
+    return [ReportTable("confidence", "By the system's confidence", ["figure", "value"], rows, "half")]
 
 
 def _type_table(outcomes: Outcomes, gold: Filter, predicted: Filter) -> ReportTable:
