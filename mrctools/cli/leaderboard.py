@@ -26,10 +26,11 @@ from mrctools.cli import names, options
 @options.rules
 @options.confidence
 @options.only_predicted
+@click.option("--html", type=options.PATH, metavar="FILE", help="Write a report that draws the intervals.")
 @options.run_layout
 @options.reading
 @options.printing
-def command(files: tuple[str, ...], as_json: bool, style: str, **settings: Any) -> None:
+def command(files: tuple[str, ...], html: str | None, as_json: bool, style: str, **settings: Any) -> None:
     """Rank several systems, for a paper's main table.
 
     Marks the best, and those that cannot be told from it. A system's name is the part of its path that
@@ -41,9 +42,17 @@ def command(files: tuple[str, ...], as_json: bool, style: str, **settings: Any) 
       mrctools leaderboard ours=s0.json ours=s1.json bert=bert.json gold.json --baseline bert
       mrctools leaderboard --config table.toml --format latex
     """
+    from mrctools.cli import outputs
     from mrctools.scoring.leaderboard import leaderboard
     from mrctools.views.leaderboard import leaderboard_table
 
     given = (files, None) if settings["config"] else options.runs_and_gold(files, settings["gold_field"])
+    reports = [(outputs.HTML, html)]
+    outputs.check_destinations(reports, [*files, settings["config"]])
     result = leaderboard(*given, **settings)
+    # NAME=FILE and a config name further inputs.
+    scores = [system.score for board in result.boards for system in board.systems]
+    read = [path for score in scores for path in (*score.gold.corpus.paths, *(r.name for r in score.runs))]
+    outputs.check_destinations(reports, read)
+    outputs.write_reports(reports, lambda: options.page(result))
     options.report(result, lambda: [leaderboard_table(result, style)], as_json, style)

@@ -126,7 +126,7 @@ def test_an_id_is_found_first(show):
 
 
 def test_no_figure_is_cut_off_in_a_narrow_window(show, example):
-    for result in (example, mrctools.compare(PRED, OTHER, GOLD)):
+    for result in (example, mrctools.compare(PRED, OTHER, GOLD), mrctools.leaderboard([PRED, OTHER], GOLD)):
         page = show(result)
         page.set_viewport_size({"width": 375, "height": 700})
         boxes = "[document.documentElement, ...document.querySelectorAll('.scroll')]"
@@ -231,6 +231,17 @@ def test_a_comparison_marks_both_systems_and_filters_to_fixed_or_broken(show):
     )
     ends = page.locator("[data-ends]").evaluate_all("(all) => all.map((m) => m.textContent + m.dataset.ends)")
     assert ends == ["张三b", "李四a"]
+
+
+def test_a_leaderboard_draws_each_systems_interval(show, cli):
+    result = mrctools.leaderboard({"<a>": PRED, "b": OTHER}, GOLD, metrics=["f1"])
+    page = show(result)
+    assert page.locator("td:first-child").all_text_contents() == ["b", "<a>"]
+    drawn = [bar.bounding_box()["width"] for bar in page.locator(".range").all()]
+    widths = [high - low for low, high in (system.intervals["f1"] for system in result.systems)]
+    assert drawn[0] / drawn[1] == pytest.approx(widths[0] / widths[1], rel=0.01)
+    cli("leaderboard", PRED, OTHER, GOLD, "--html", "board.html")
+    assert str(EXAMPLES) not in Path("board.html").read_text("utf-8")
 
 
 def test_the_annotators_report_shows_each_answer(show):

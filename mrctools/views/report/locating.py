@@ -33,7 +33,7 @@ def spans_of(text: str, record: Record, evidence: Sequence[Fact]) -> tuple[list[
         return spans, f"Marked in {len(spans)} parts."
     if spans:
         return spans, "Marked without regard to spaces, punctuation or case."
-    return [], "This text is not in the passages, so it has no mark."
+    return [], "As a whole, this text is not in the passages, so it has no mark."
 
 
 def _parts(text: str, record: Record, evidence: Sequence[Fact]) -> list[Span]:
