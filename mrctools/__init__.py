@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from mrctools.training.model import ask as ask
     from mrctools.training.model import load_model as load_model
     from mrctools.training.predict import predict as predict
+    from mrctools.training.prompt import prompt as prompt
     from mrctools.training.train import train as train
     from mrctools.views.report import report_html as report_html
 
@@ -60,6 +61,7 @@ _EXPORTS = {
     "training.label": ["label"],
     "training.model": ["ask", "load_model"],
     "training.predict": ["predict"],
+    "training.prompt": ["prompt"],
     "training.train": ["train"],
     "views.report": ["report_html"],
 }

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from mrctools.cli import main
 
-pytest_plugins = ["tiny"]
+pytest_plugins = ["served", "tiny"]
 
 settings.register_profile(
     "seeded",

@@ -16,7 +16,7 @@ from mrctools.errors import InputError
 COMMANDS = [
     *("convert", "label", "split", "extract", "check", "stats"),
     *("score", "compare", "leaderboard", "gate"),
-    *("train", "predict", "ask", "readers"),
+    *("train", "predict", "ask", "prompt", "readers"),
 ]
 _QUICK = {"score", "compare", "gate"}
 

@@ -57,6 +57,9 @@ def from_changes(reader: Any, changes: Changes) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for change in changes:
         key, equals, text = (part.strip() for part in change.partition("="))
+        if _SECRET_NAME.search(key) and key not in defaults(reader):
+            # Not the usual message, which repeats the value.
+            raise InputError(f"--set {key}: this reader has no such setting. Put a key in the environment.")
         if not equals:
             raise InputError(f"--set {change}: has no value. Write it as key=value.")
         # Read as TOML if that suits the setting's type, and otherwise as text, which needs no quotes.

@@ -114,7 +114,13 @@ def _from_json(fields: dict[str, Any], matched: bool) -> Reply:
     cited = next((fields[key] or [] for key in _EVIDENCE_KEYS if key in fields), None)
     listed = cited if isinstance(cited, list) else [cited]
     citations = None if cited is None else [each for item in listed for each in _citations(str(item))]
-    return Reply(_tidied("" if answer is None else str(answer)), citations, matched)
+    # JSON can spell half of a character, which no file can hold.
+    text = ("" if answer is None else str(answer)).encode(errors="replace").decode().strip()
+    # Stars inside a field are not Markdown: judgments hide names with them, as in 张**.
+    tidied = _tidied(text, has_markdown=text.startswith("**") and text.rstrip(_CLOSING).endswith("**"))
+    # Nobody closes an answer with a comma: in a field of its own, that is the end of a quoted clause.
+    is_clause = tidied not in ("yes", "no", "") and text in (f"{tidied}，", f"{tidied},")
+    return Reply(text if is_clause else tidied, citations, matched)
 
 
 def _cut_citations(text: str) -> tuple[str, list[int | str] | None]:
@@ -130,6 +136,8 @@ def _citations(text: str) -> list[int | str]:
     text = text.strip()
     if text.lower().strip(_CLOSING) in ("无", "没有", "none", "n/a"):
         return []
+    if re.fullmatch(r"-\d{1,5}", text):
+        return [int(text)]
     if not _NUMBERS_ONLY.fullmatch(text):
         bracketed = re.findall(r"\[(\d{1,5})\]", text)
         return list(map(int, bracketed)) if bracketed else [text]
@@ -158,8 +166,8 @@ def _final_answer(text: str) -> str:
     return text
 
 
-def _tidied(text: str) -> str:
-    text = text.strip().rstrip(_CLOSING).replace("**", "").strip().rstrip(_CLOSING)
+def _tidied(text: str, has_markdown: bool = True) -> str:
+    text = (text.replace("**", "") if has_markdown else text).strip().rstrip(_CLOSING)
     for opening, closing in map(tuple, _WRAPPERS):
         inner = text[1:-1]
         if inner and text[0] == opening and text[-1] == closing and not {opening, closing} & set(inner):

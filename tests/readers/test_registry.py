@@ -80,4 +80,4 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch, task, cli):
     monkeypatch.setattr(registry, "find_spec", lambda name: None)
     refusal = cli("train", "train.jsonl", "--dev", "dev.jsonl", "-o", "model", code=2)
     assert 'pip install "mrctools[train]"' in refusal.stderr
-    assert cli("readers").stderr.count("pip install") == 1
+    assert cli("readers").stderr.count("mrctools[train]") == 1
