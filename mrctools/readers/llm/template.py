@@ -29,7 +29,7 @@ class Template:
 
     def __init__(self, path: str | None) -> None:
         self._path = path
-        self._text = None if path is None else decoded(read_bytes(path), path).replace("\r\n", "\n")
+        self._text = None if path is None else "\n".join(decoded(read_bytes(path), path).splitlines())
         self._names = _NAMES if self._text is None else _PLACEHOLDER.findall(self._text)
         if unknown := [name for name in self._names if name not in _NAMES]:
             raise InputError(f"{path}: {{{unknown[0]}}} is not a placeholder. {suggest(unknown[0], _NAMES)}")
