@@ -43,7 +43,7 @@ def _chart(result: Leaderboard, board: Board, metric: str) -> ReportTable:
         if isinstance(cell, ReportCell):
             cell.strong = standing.best
         versus = standing.against_baseline
-        p = p_figure(standing.p_against_best if result.baseline is None else versus and versus.p)
+        p = p_figure(standing.p_against_best if result.baseline is None else versus.p if versus else None)
         mark = (
             "baseline" if system.name == result.baseline else _MARKS.get(mark_of(result, system, metric), "")
         )
