@@ -275,7 +275,8 @@ def test_6000_questions_open_and_filter_quickly(show, data):
     page.reload()
     assert page.inner_text("#count") == "6,000 of 6,000 questions"
     assert 0 < seconds() < 1
+    page.focus("#search")
     for values in ({"error": "any"}, {"search": "被告 借款"}):
         before = seconds()
         page.evaluate("narrow", values)
-        assert 0 < seconds() - before < 0.2
+        assert 0 < seconds() - before < 0.1
