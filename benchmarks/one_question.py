@@ -8,19 +8,12 @@ The times are CPU seconds on judgments cut to 600 characters, each new to the mo
 import argparse
 import os
 import time
-from statistics import fmean, median, quantiles
-
-import numpy as np
+from statistics import median, quantiles
 
 import mrctools
+from mrctools.scoring.calibration import confidence_scores
 
 LENGTH = 600
-BINS = 10
-
-
-def calibration_error(confidence, f1):
-    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
-    return np.abs(np.bincount(bins, confidence - f1)).sum() / len(f1)
 
 
 def confidence_figures(folder, test):
@@ -31,7 +24,7 @@ def confidence_figures(folder, test):
         {name: round(score.metrics[name], 2) for name in ("f1", "sp_f1", "joint_f1")},
         score.intervals["joint_f1"],
     )
-    f1 = np.array([row["f1"] for row in score.per_question()]) / 100
+    f1 = [row["f1"] / 100 for row in score.per_question()]
     confidences = {
         "calibrated": [each.confidence for each in predictions],
         "the reader's own": [
@@ -40,9 +33,7 @@ def confidence_figures(folder, test):
         "always dev's F1": [model.manifest.dev_scores["f1"] / 100] * len(test),
     }
     for name, values in confidences.items():
-        surest = np.argsort(-np.array(values), kind="stable")[: len(test) // 2]
-        error = calibration_error(np.array(values), f1)
-        print(f"{name}: calibration error {error:.3f}, F1 on the surest half {100 * fmean(f1[surest]):.2f}")
+        print(f"{name}: {confidence_scores('f1', values, f1)}")
 
 
 def latency(folder, test, count):

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from mrctools.progress import Progress
 from mrctools.readers.base import Metrics, TrainingRun
 from mrctools.schema import ANNOTATED, Prediction, Record
@@ -44,12 +42,11 @@ class DevEvaluator:
         progress: Progress,
         log: Callable[[dict[str, Any]], None] = lambda entry: None,
     ) -> TrainingRun:
-        # A confidence is calibrated only after `fit`, so until then there is no point in scoring it.
         return TrainingRun(
             seed=seed,
             scratch=scratch,
             shared=shared,
-            score=lambda predictions: self.score([replace(each, confidence=None) for each in predictions]),
+            score=self.score,
             objective=self.objective,
             log=log,
             watcher=progress,

@@ -72,6 +72,10 @@ def _targets(
     models = trained_models(folder)
     if models == [folder]:
         return {folder: path}
+    if path == Path("-"):
+        raise InputError(
+            f"{folder}: has a model for each seed, and each needs a file. Give -o a name, or one seed."
+        )
     absent = [name for name in map(seed_name, read_manifest(models[0]).seeds) if folder / name not in models]
     warnings += [f"{folder}: {name} was trained too, and is missing." for name in absent]
     paths = [path and _seed_file(path, each.name) for each in models]

@@ -4,6 +4,7 @@ import json
 from typing import TYPE_CHECKING
 
 from mrctools.readers.registry import DEFAULT, ReaderInfo, ReaderList
+from mrctools.scoring.metrics import METRICS
 from mrctools.views.table import Cell, Table
 
 if TYPE_CHECKING:
@@ -37,9 +38,7 @@ def _as_typed(value: object) -> str:
 def trained_table(trained: "Trained") -> Table:
     first = trained.models[0].manifest
     names = [
-        name
-        for name, value in first.dev_scores.items()
-        if value is not None and not name.endswith(("prec", "recall"))
+        name for name, each in METRICS.items() if each.headline and first.dev_scores.get(name) is not None
     ]
     rows: list[list[Cell]] = [
         [model.folder, *(model.manifest.dev_scores[name] for name in names)] for model in trained.models
@@ -47,7 +46,10 @@ def trained_table(trained: "Trained") -> Table:
     minutes, seconds = divmod(round(trained.seconds), 60)
     note = f"Took {minutes} min {seconds} s. These questions chose the model: report scores on others."
     return Table(
-        f"{first.reader} on dev ({first.dev.questions:,} questions)", ["model", *names], rows, [note]
+        f"{first.reader} on dev ({first.dev.questions:,} questions)",
+        ["model", *(METRICS[name].label for name in names)],
+        rows,
+        [note],
     )
 
 

@@ -256,6 +256,7 @@ def test_a_live_run_is_left_alone(flag):
 def test_missing_stale_and_idle_seeds_are_told(cli):
     assert "nothing random" in cli(*LEXICAL, "--seeds", 3).stderr
     cli("predict", "model", "dev.jsonl", "-o", "pred.json")
+    assert "each needs a file" in cli("predict", "model", "dev.jsonl", "-o", "-", code=2).stderr
     Path("model/seed-2").rename("elsewhere")
     assert "pred.seed-2.json" in cli("predict", "model", "dev.jsonl", "-o", "pred.json", code=2).stderr
     assert "seed-2 was trained too" in cli("predict", "model", "dev.jsonl", "-o", "new.json").stderr
