@@ -31,7 +31,7 @@ _NUMERAL = (
 _NUMBER = re.compile(
     # Judgments hide names as 张x3 or 某2, and a date or an amount may follow at once.
     r"(?=[\dxX×某百千万" + _HAN + r"十拾])(?:"
-    r"(?:(?<=[^\0-\x7f])[xX×]++|(?<=[^\0-\x7f])某(?=\d(?!\d|[.．]\d|"
+    r"(?<=[^\0-\x7f])(?:[xX]++(?!(?:19|20)\d\d年)|[某×](?=\d(?!\d|[.．]\d|"
     + _UNIT
     + r"|[万千百])))(?:\d\d(?![\d.元万])|\d)"
     rf"|(?P<whole>[百千万])分之(?P<share>{_ARABIC}|{_NUMERAL})"
