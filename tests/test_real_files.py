@@ -78,3 +78,21 @@ def test_check_finds_the_known_quirks_and_passes(data, name, counts):
     result = mrctools.check(data / name)
     assert {finding.code: finding.count for finding in result.findings}.items() >= counts.items()
     assert result.passed
+
+
+@pytest.mark.parametrize("number", range(9))
+def test_runs_match_their_published_scores(data, cli, number):
+    case = json.loads((data / "expected_runs.json").read_text("utf-8"))[number]
+    files = [data / name for name in (case["pred"], case["gold"]) if name]
+    result = json.loads(cli("score", *files, *case.get("options", ()), "--json").stdout)
+    assert result["rules"] == case["rules"]
+    assert {m: result["metrics"][m] for m in case["metrics"]} == pytest.approx(
+        case["metrics"], abs=1e-9, rel=0
+    )
+
+
+def test_a_run_that_ends_inside_its_reasoning_has_failed(data):
+    result = mrctools.score(
+        data / "runs/longbench_cut_off.jsonl", gold_field="answers", rules="squad", clean=True
+    )
+    assert (result.failed, result.metrics["f1"]) == (200, 0)

@@ -146,3 +146,37 @@ def test_junit_and_the_summary_report_each_condition(cli, tmp_path):
     summary = (tmp_path / "gate.md").read_text("utf-8")
     assert "| FAIL | --max-drop em=1 |" in summary
     assert "Broken: 7 questions" in summary
+
+
+def test_grown_gold_is_compared_on_what_the_baseline_covers():
+    gold, predictions = graded(50)
+    old = dict(list(predictions(range(20)).items())[:40])
+    # Ten new questions, all right, must not hide that one old answer broke.
+    worse = mrctools.gate(predictions([*range(19), *range(40, 50)]), gold, baseline=old, max_drop={"em": 1})
+    [outcome] = worse.outcomes
+    assert (worse.passed, worse.new, outcome.questions, outcome.value, outcome.baseline) == (
+        False,
+        10,
+        40,
+        47.5,
+        50,
+    )
+    assert [change.id for change in worse.broken] == ["19"]
+    assert mrctools.gate(predictions(range(20)), gold, baseline=old, max_drop={"em": 0, "span:f1": 0})
+    lacking = {id: answer for id, answer in predictions(range(20)).items() if id != "0"}
+    assert not mrctools.gate(lacking, gold, baseline=old, max_drop={"em": 1}, allow_missing=1)
+
+
+def test_a_baseline_of_version_1_gates_what_kept_its_meaning(cli, save):
+    saved = mrctools.score(EXAMPLES / "pred_a.json", EXAMPLES / "cail2020.json").to_dict() | {"version": 1}
+    arguments = [
+        "gate",
+        EXAMPLES / "pred_a.json",
+        EXAMPLES / "cail2020.json",
+        "--baseline",
+        save("old.json", saved),
+    ]
+    cli(*arguments, "--max-drop", "joint_f1=0", "--max-drop", "false_answer_rate=0")
+    assert "another meaning" in cli(*arguments, "--max-drop", "number_em=50", code=2).stderr
+    save("old.json", saved | {"flags": ["clean"]})
+    assert "rules have changed" in cli(*arguments, "--max-drop", "f1=50", "--clean", code=2).stderr
