@@ -90,5 +90,6 @@ CMRC2018 = Format(
     layout="mapping",
     spelling={"yes": "yes", "no": "no", "unanswerable": ""},
     derives_evidence=True,
+    has_offsets=False,
     titles_name_documents=True,
 )

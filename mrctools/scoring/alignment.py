@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from xxhash import xxh32_hexdigest
 
 from mrctools.errors import InputError, counted
-from mrctools.formats.corpus import Data, inputs_of
+from mrctools.formats.corpus import Data
 from mrctools.formats.registry import FORMATS
-from mrctools.formats.runs.reading import read_run
+from mrctools.formats.runs.reading import read_run, runs_in
 from mrctools.formats.runs.run import RECORDS, Fields, Run
 from mrctools.formats.runs.values import shown
 from mrctools.scoring.citations import resolve_citations
@@ -85,7 +85,7 @@ class Scorer(Struct, frozen=True, kw_only=True):
         )
         # Opened before the runs are read, so that the two never peak in memory together.
         whole = None if gold is None else as_gold(gold, self.rules, self.format, self.encoding)
-        read = [[read_run(one, fields, self.encoding) for one in inputs_of(given)] for given in systems]
+        read = [[read_run(one, fields, self.encoding) for one in runs_in(given, fields)] for given in systems]
         runs = [run for system in read for run in system]
         whole = whole or gold_of_runs(runs, self.rules)
         if any(run.evidence or run.citations for run in runs):

@@ -11,15 +11,15 @@ from mrctools.schema import ANNOTATED
 
 # In the order in which they are tried.
 _ASKS = {
-    "why": r"为什么|为何|原因|因何|缘由|\bwhy\b",
+    "why": r"为什么|为何|原因|因何|因什么|缘[由故]|理由|\bwhy\b",
     "when": r"何时|什么时[候间]|哪一?[年天月日]|几[月点]|(?:时间|日期)(?:是|为|分别)|(?:时间|日期)[？?]?$"
     r"|^when\b|\bwhen (?:was|were|did|does|do|is|are|will)\b|\bwhen\?"
     r"|\b(?:what|which) (?:year|date|day|month|century)\b",
-    "how_much": r"多少|几(?![乎])|多[久长大重远高]"
+    "how_much": r"多少|金额|数额|几(?![乎])|多[久长大重远高]"
     r"|\bhow (?:much|many|long|old|far|large|tall)\b",
     "who": r"谁|何人|哪[些个位]?人|什么人|^who(?:m|se)?\b|\bwhom?\?"
     r"|\b(?:to|by|with|for) whom\b|, who (?:is|was)\b",
-    "where": r"哪里|哪儿|何[处地]|在哪|什么地[方点]|地点"
+    "where": r"哪里|哪儿|何[处地]|[在从]哪|什么地[方点]|地点"
     r"|\bwhere (?:was|were|did|does|do|is|are)\b|^where\b|\bwhere\?",
     "yes_no": r"是否|有无|[能可]否|有没有|是不是|吗"
     r"|^(?:is|are|was|were|do|does|did|can|has|have|will)\b(?!.* or )",

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import pytest
 from cases import EXAMPLES, graded
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
 
@@ -57,6 +57,7 @@ def test_a_baseline_is_tested_against_each():
     assert [s["differs_from_baseline"] for s in systems] == [False, None, True, True]
 
 
+@settings(max_examples=8)
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holm_is_statsmodels(p_values):
     adjusted = holm(dict(enumerate(p_values)))

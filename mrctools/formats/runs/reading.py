@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from mrctools.formats import base, mrc
+from mrctools.formats.corpus import inputs_of
 from mrctools.formats.runs.further_fields import listing
 from mrctools.formats.runs.layout import texts_in
 from mrctools.formats.runs.n_best import CANDIDATES
@@ -22,6 +23,16 @@ from mrctools.schema import Prediction
 # HotpotQA's baseline writes its guess of the answer's type beside `answer` and `sp`.
 _TYPE_COLUMNS = ("type", "type_prob")
 _DEEPEST_WRAPPER = 4
+_MOST_SEEDS = 100
+
+
+def runs_in(given: object, fields: Fields) -> list[Any]:
+    """The separate runs in `given`: a list of files, of lists of rows, or of objects keyed by id."""
+    if isinstance(given, list) and 0 < len(given) <= _MOST_SEEDS and set(map(type, given)) == {dict}:
+        texts_only = all(set(map(type, each.values())) <= {str, type(None)} for each in given)
+        if texts_only and fields == Fields() and not any(_is_row(each, fields) for each in given):
+            return given
+    return inputs_of(given)
 
 
 def read_run(given: object, fields: Fields, encoding: str | None = None) -> Run:

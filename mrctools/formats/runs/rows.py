@@ -1,6 +1,7 @@
 """Rows as a run: by a known layout, or by the paths that the user named."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -211,11 +212,9 @@ class RowReader:
             run.references = {key: list(map(strip, texts)) for key, texts in run.references.items()}
 
     def _note_others(self, run: Run) -> None:
-        for name in SPAN_FIELDS:
-            if name in self._names and all(
-                isinstance(spans, list) and all(isinstance(span, dict) for span in spans)
-                for spans in filter(is_given, column(self._rows, name))
-            ):
+        for name in self._names.keys() & SPAN_FIELDS:
+            with suppress(msgspec.ValidationError):
+                msgspec.convert(list(filter(is_given, column(self._rows, name))), list[list[dict[str, int]]])
                 self._known.append(name)
         if not self._names.keys() - self._known and self._layout is OWN:
             return
