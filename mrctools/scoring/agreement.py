@@ -14,7 +14,7 @@ from mrctools.files import Path
 from mrctools.formats.base import Target
 from mrctools.formats.corpus import Data
 from mrctools.formats.output import suffix_of
-from mrctools.formats.table.annotators import annotators_of
+from mrctools.formats.table.annotators import annotators_of, context_cell
 from mrctools.formats.table.columns import ANSWER_OF
 from mrctools.formats.table.writing import answer_cell, question_cells, write_rows
 from mrctools.schema import Answer, Record
@@ -71,7 +71,7 @@ class Agreement(Score):
         rows = []
         for question in open_:
             cells, answers = question_cells(question.record), question.answers
-            context = cells.pop("context")
+            context = context_cell(cells.pop("context"))
             cells |= {
                 ANSWER_OF + name: answer_cell(answers[name]) if name in answers else "" for name in names
             }

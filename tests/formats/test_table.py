@@ -9,7 +9,7 @@ import pytest
 from cases import EXAMPLES, asked, cjrc, listed
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 
 import mrctools
 from mrctools import InputError
@@ -290,3 +290,48 @@ def test_check_reports_every_bad_cell(cli, table):
     printed = cli("check", path, code=1).stdout
     assert "row 4: the answer '没有' is ambiguous" in printed
     assert "138" not in printed.replace(str(path), "")
+
+
+def test_a_file_that_is_named_twice_is_not_two_annotators(table, tmp_path):
+    path = table(HEADER, [*ASKED[0], "张三"])
+    assert references([path, os.path.join(tmp_path, ".", path.name)]) == [["张三"]]
+
+
+def test_a_person_in_two_files_counts_once_and_must_not_differ(table):
+    def answered(file, *answers):
+        return table([*HEADER, "标注人"], *([*ASKED[0], *each] for each in answers), name=file)
+
+    both = answered("both.csv", ("张三", "王"), ("李四", "李"))
+    assert references([both, answered("same.csv", ("张三", "王"))]) == [["张三", "李四"]]
+    with pytest.raises(InputError, match=r"other.csv: row 2: 王 gives .* row 2 of .*both.csv"):
+        read([both, answered("other.csv", ("李四", "王"))])
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders(table):
+    paths = [table(HEADER, [*ASKED[0], own[0]], name=f"{name}/q.csv") for name, own in ANSWERS.items()]
+    (row,) = mrctools.human(paths).disagreements()
+    assert (row["answer_of_王/q.csv"], row["answer_of_李/q.csv"]) == ("张三", "李四")
+
+
+def test_a_settled_row_that_finds_no_question_is_refused(table):
+    header = [*HEADER[:3], "answer_of_王", "settled_answer"]
+    answered = table(HEADER, [*ASKED[0], "李四"])
+    edited = table(header, [1, LOAN[:-3], "谁借款？", "李四", "张三"], name="edited.csv")
+    intact = table(header, [*ASKED[0], "李四", "张三"], name="intact.csv")
+    for inputs in ([answered, edited], [read(answered), intact], intact):
+        with pytest.raises(InputError, match="row 2: settles a question that no table has"):
+            read(inputs)
+    assert not mrctools.check(intact).findings
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_judgment_longer_than_a_cell_is_settled_in_excel(table, tmp_path, order):
+    whole = (LOAN + "\n") * 2000 + "审判长王某"
+    (tmp_path / "long.txt").write_text(whole, "utf-8")
+    answered = table(["context_file", "question", "答案1", "答案2"], ["long.txt", "谁审？", "王某", "张三"])
+    book = load_workbook(io.BytesIO(mrctools.human(answered).disagreement_sheet("settle.xlsx")))
+    book.active["E2"] = "审判长王某"
+    book.save(tmp_path / "settle.xlsx")
+    (record,) = read([answered, tmp_path / "settle.xlsx"][::order])
+    (answer,) = record.answers
+    assert (record.passages[0].text, answer.spans[0].end) == (whole, len(whole))

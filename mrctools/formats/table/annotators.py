@@ -1,8 +1,11 @@
 """Bringing together the rows in which several people answered one question."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+
+from xxhash import xxh3_64_hexdigest
 
 from mrctools.formats import base
 from mrctools.formats.source import Source
@@ -10,14 +13,29 @@ from mrctools.formats.table.columns import columns_of
 from mrctools.formats.table.rows import Label, Row, rows_of
 from mrctools.schema import Record
 
+# Excel cuts a cell at 32,767 characters, and counts a rare Chinese character as two.
+_LONGEST_CELL = 30_000
+
+
+def context_cell(context: str) -> str:
+    """A context as it comes back from Excel. A hash stands for the end of one that no cell can hold."""
+    text = re.sub("\r+\n", "\n", context.strip()) if "\r" in context else context.strip()
+    if len(text) <= _LONGEST_CELL:
+        return text
+    ending = f"… [{xxh3_64_hexdigest(text.encode(errors='replace'))}]"
+    return text[: _LONGEST_CELL - len(ending)] + ending
+
 
 def _text(row: Row) -> tuple[str, str]:
-    """Ids are often row numbers, so a question is known by its words. Excel rewrites line ends."""
-    return row.context.strip().replace("\r\n", "\n"), row.question
+    """Ids are often row numbers, so a question is known by its words."""
+    return context_cell(row.context), row.question
 
 
 def gather(sources: Sequence[Source]) -> list[Source]:
     """The tables to read. One that repeats a question of an earlier table is read together with that."""
+    # A pattern such as *.csv can name a file again, and nobody is their own second annotator.
+    files = [os.path.realpath(source.path) if source.path else source for source in sources]
+    sources = [source for number, source in enumerate(sources) if files.index(files[number]) == number]
     if len(sources) == 1 and "context_file" not in columns_of(sources[0].first):
         return list(sources)
     leader = list(range(len(sources)))
@@ -35,12 +53,31 @@ def by_question(rows: Iterable[Row]) -> list[list[Row]]:
     """Each question's rows. One person who has the same question twice has two questions."""
     questions: dict[object, list[Row]] = {}
     seen: Counter[object] = Counter()
-    for row in rows:
+    # Wherever a sheet of disagreements is given, it does not change how the questions are numbered.
+    for row in sorted(rows, key=lambda row: row.only_settles):
         text = _text(row)
         own = (text, row.source, row.worksheet, row.annotator)
         seen[own] += 1
         questions.setdefault((text, seen[own]), []).append(row)
-    return list(questions.values())
+    return [_counted_once(rows) if len(rows) > 1 else rows for rows in questions.values()]
+
+
+def _counted_once(rows: list[Row]) -> list[Row]:
+    """Without a person's repeated rows. A row that only settles gets the whole context."""
+    kept: list[Row] = []
+    for row in rows:
+        if row.only_settles and kept:
+            row.context = kept[0].context
+        if row.annotator and row.labels:
+            for earlier in (each for each in kept if each.annotator == row.annotator and each.labels):
+                if list(map(_meaning, earlier.labels)) != list(map(_meaning, row.labels)):
+                    row.report(
+                        f"{row.annotator} gives this question another answer in {earlier.place} of "
+                        f"{earlier.source.name}. Remove one, or give two people different names."
+                    )
+                row.labels = []
+        kept.append(row)
+    return kept
 
 
 def labels_of(rows: Sequence[Row]) -> list[tuple[Row, Label]]:
@@ -63,9 +100,19 @@ def _meaning(label: Label) -> list[str]:
     return [each.text if each.type == "span" else each.type for each in label.references if each.text]
 
 
-def name_of(row: Row, label: Label, several_files: bool) -> str:
+def file_names(sources: Sequence[Source]) -> dict[Source, str]:
+    """As much of each path as tells the files apart. A file that is read alone needs no name."""
+    paths = {source: os.path.abspath(source.path) for source in sources if source.path and len(sources) > 1}
+    stems = {source: os.path.splitext(os.path.basename(path))[0] for source, path in paths.items()}
+    counts = Counter(stems.values())
+    return {
+        source: stem if counts[stem] == 1 else "/".join(paths[source].split(os.sep)[-2:])
+        for source, stem in stems.items()
+    }
+
+
+def name_of(row: Row, label: Label, file: str) -> str:
     """Whatever tells this annotator from the others: a name, or else a file, a worksheet and a column."""
-    file = os.path.splitext(os.path.basename(row.source.path or ""))[0] if several_files else ""
     return " ".join(filter(None, [row.annotator or f"{file} {row.worksheet}".strip(), label.column]))
 
 

@@ -52,6 +52,8 @@ class TableColumns(Struct):
     roles: dict[str, str]
     labels: list[LabelColumns]
     slices: list[str]
+    # A sheet of disagreements has no questions of its own.
+    only_settles: bool
 
 
 def _plain(name: str) -> str:
@@ -107,11 +109,12 @@ def understand(names: Collection[str], where: str) -> TableColumns:
         *(name for own in labels for name in (own.answer, own.answer_start, own.evidence)),
     }
     slices = [name for name in names if name not in used]
+    only_settles = "settled" in roles and not labels and any(name.startswith(ANSWER_OF) for name in slices)
     if "settled" in roles:
         slices = [name for name in slices if not name.startswith(ANSWER_OF)]
     elif not labels:
         _refuse_unread_answers(slices, where)
-    return TableColumns(roles, labels, slices)
+    return TableColumns(roles, labels, slices, only_settles)
 
 
 def _one_of(rivals: list[str], role: str, where: str) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from mrctools.errors import counted
 from mrctools.formats import base
 from mrctools.formats.source import Source
-from mrctools.formats.table.annotators import by_question, labels_of, name_of
+from mrctools.formats.table.annotators import by_question, file_names, labels_of, name_of
 from mrctools.formats.table.cells import SPELLING, CellError, TypedAnswer, quoted, text_of, unprinted
 from mrctools.formats.table.columns import role_of
 from mrctools.formats.table.numbering import passage_by_line
@@ -27,11 +27,18 @@ def read(source: Source, deep: bool, by_line: bool) -> Iterator[Record]:
         each.details.clear()
     questions = by_question(row for each in sources for row in rows_of(each))
     _identify(questions)
+    files = file_names(sources)
     languages = map(_language, base.sample_of(questions))
     chinese = base.file_language(source, languages) != ENGLISH
     merged = any(len(rows) > 1 for rows in questions)
     for position, rows in enumerate(questions):
         first, labels = rows[0], labels_of(rows)
+        # `check` reads each file alone, and so cannot know.
+        if first.only_settles and not source.lenient:
+            first.report(
+                "settles a question that no table has. Give the annotators' tables too, and do not edit the "
+                "context or the question. For data in another format, first convert it to a table."
+            )
         # Quotes become sentence numbers, so a shallow read needs the sentences too.
         cut = deep or any(label.quotes for _, label in labels)
         slices = _slices(rows, merged)
@@ -53,7 +60,7 @@ def read(source: Source, deep: bool, by_line: bool) -> Iterator[Record]:
         if labels:
             _label(record, record.id or str(position), labels, deep)
         if len(labels) > 1:
-            names = [name_of(row, label, len(sources) > 1) for row, label in labels for _ in label.references]
+            names = [name_of(r, own, files.get(r.source, "")) for r, own in labels for _ in own.references]
             record.extra = base.pack(annotators=names)
         # After a bad cell, the rest is read only to count the others.
         if source.lenient or not any("bad-cell" in each.details for each in sources):

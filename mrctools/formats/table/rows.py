@@ -42,6 +42,7 @@ class Row(Struct, kw_only=True):
     annotator: str = ""
     labels: list[Label] = []
     settled: Label | None = None
+    only_settles: bool = False
     slices: dict[str, str] = {}
 
     @property
@@ -70,7 +71,7 @@ def rows_of(source: Source) -> list[Row]:
         columns = understand(names, f"{source.name}: sheet {title}" if title else source.name)
         own = []
         for position in positions:
-            row = Row(source=source, position=position, worksheet=title)
+            row = Row(source=source, position=position, worksheet=title, only_settles=columns.only_settles)
             above = _with_dittos(row, items[position], above, columns)
             _fill(row, above, columns)
             own.append(row)
