@@ -1,7 +1,8 @@
 """What a user is told when the input is at fault."""
 
+import operator
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -33,3 +34,11 @@ def choose(kind: str, name: str, registry: Mapping[str, T]) -> T:
 def counted(number: int, noun: str) -> str:
     """`1 question`, `1,200 questions`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def whole_number(value: Any, name: str) -> int:
+    """numpy's integers are as good as Python's, but JSON and `random` refuse them."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} is {value!r}. Give a whole number.") from None

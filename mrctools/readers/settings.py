@@ -1,6 +1,5 @@
 """A reader's typed settings, from its preset, then a TOML file, then `key=value` pairs."""
 
-import operator
 import os
 import re
 import tomllib
@@ -119,11 +118,3 @@ def refuse_secrets(values: Mapping[str, Any]) -> None:
                 f"The setting {key} looks like a secret, and would be saved with the model. "
                 "Have the reader take it from an environment variable."
             )
-
-
-def whole_number(value: Any, name: str) -> int:
-    """numpy's integers are as good as Python's, but JSON and `random` refuse them."""
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise InputError(f"{name} is {value!r}. Give a whole number.") from None

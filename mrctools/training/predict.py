@@ -4,12 +4,12 @@ import glob
 from pathlib import Path
 
 from mrctools import files
-from mrctools.errors import InputError
+from mrctools.errors import InputError, whole_number
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.submissions import check_destination, prediction_format, write_predictions
 from mrctools.progress import Progress
 from mrctools.readers.base import PredictionRun
-from mrctools.readers.settings import Changes, whole_number
+from mrctools.readers.settings import Changes
 from mrctools.training.manifest import read_manifest, seed_name
 from mrctools.training.model import ModelOutput, Predicted, load_model, trained_models
 from mrctools.training.sampling import sample_by_group

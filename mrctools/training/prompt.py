@@ -6,10 +6,11 @@ import msgspec
 from msgspec import Struct
 
 from mrctools import files
+from mrctools.errors import whole_number
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.readers.llm.reader import LlmReader
 from mrctools.readers.llm.requests import RequestWriter
-from mrctools.readers.settings import Changes, build_settings, from_changes, whole_number
+from mrctools.readers.settings import Changes, build_settings, from_changes
 from mrctools.training.data_checks import check_answerable
 from mrctools.training.sampling import sample_by_group
 

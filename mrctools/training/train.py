@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mrctools import files
-from mrctools.errors import InputError, counted
+from mrctools.errors import InputError, counted, whole_number
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.prepare.split.grouping import leaked
 from mrctools.progress import Progress
@@ -32,7 +32,6 @@ from mrctools.readers.settings import (
     from_toml,
     preset_of,
     refuse_secrets,
-    whole_number,
 )
 from mrctools.schema import Record
 from mrctools.training.calibration import Calibration

@@ -107,6 +107,13 @@ def test_a_series_of_suits_with_one_text_is_one_group():
     assert count_groups(series + [item(n, text(n)) for n in range(100, 200)]) == 101
 
 
+@pytest.mark.parametrize("count", [6, 45])
+def test_a_judgment_stays_with_the_many_appeals_that_quote_it(count):
+    appeals = [item(n, text(n, 400) + text("first")) for n in range(count)]
+    others = [item(n, text(n)) for n in range(100, 200)]
+    assert count_groups([item("first", text("first")), *appeals, *others]) == 101
+
+
 def test_the_paragraphs_of_a_document_stay_together():
     assert count_groups(articles("甲", "乙", " ", "")) == 2 + 6
     assert count_groups(articles("唯一")) == 3

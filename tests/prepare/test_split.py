@@ -3,6 +3,7 @@ import json
 import random
 from itertools import combinations
 
+import numpy as np
 import pytest
 from cases import EXAMPLES, asked, cjrc, listed
 from hypothesis import given
@@ -144,3 +145,21 @@ def test_a_kept_group_does_not_hide_a_shared_text():
     others = [listed(f"own{n}", "yes", sentences=[judgment(n)]) for n in range(1, 5)]
     groups = {r.id: r.group for part in mrctools.split(kept + others).parts.values() for r in part.records}
     assert groups["0"] == groups["1"] == groups["own1"]
+
+
+def test_a_seed_is_any_whole_number_and_nothing_else(tmp_path):
+    data = EXAMPLES / "cjrc.json"
+    plain = mrctools.split(data, tmp_path / "plain", seed=3)
+    assert mrctools.split(data, tmp_path / "numpy", seed=np.int64(3)).manifest() == plain.manifest()
+    for seed in (3.0, None):
+        with pytest.raises(InputError, match="whole number"):
+            mrctools.split(data, seed=seed)
+
+
+@pytest.mark.parametrize("name", ["-", "file.txt"])
+def test_the_output_must_be_a_folder(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file.txt").write_text("kept")
+    with pytest.raises(InputError, match="is not a folder"):
+        mrctools.split(EXAMPLES / "cjrc.json", name)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]

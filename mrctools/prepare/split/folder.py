@@ -42,6 +42,12 @@ def read_manifest(folder: str) -> Stored | None:
         return None
 
 
+def require_folder(name: str) -> None:
+    """`-` is standard output, as in every other command."""
+    if name == "-" or (os.path.exists(name) and not os.path.isdir(name)):
+        raise InputError(f"{name}: is not a folder, and a split is several files. Give -o a folder's name.")
+
+
 @contextmanager
 def replacing(folder: str, paths: Sequence[str], inputs: Sequence[str]) -> Iterator[None]:
     """Holds the folder while the new parts are written, and then removes the earlier split's other parts."""

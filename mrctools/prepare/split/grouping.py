@@ -17,6 +17,8 @@ CONTAINED = 0.8
 OVERLAPPING = 0.4
 # A text with fewer letters and digits says too little to tell a copy from a coincidence.
 SHORTEST = 30
+# A text with this many is a case of its own, however many unrelated texts quote it.
+_WHOLE_CASE = 300
 _FAILURES_ALLOWED = 12
 _ONLY_DOCUMENT = '"only_document":true'
 
@@ -180,8 +182,8 @@ class Grouping:
                     touching[group] = contexts[other]
                 if (failures := failures + 1) == _FAILURES_ALLOWED:
                     break
-            # What stands in many unrelated texts is a stock passage.
-            if 0 < len(containing) <= most_groups:
+            # What is short, and stands in many unrelated texts, is a stock passage.
+            if containing and (len(containing) <= most_groups or len(texts[number]) >= _WHOLE_CASE):
                 self._unions.join((context, *containing.values()))
                 self.near_duplicates.update((context, *containing.values()))
             if 0 < len(touching) <= most_groups:

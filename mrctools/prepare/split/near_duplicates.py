@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 SHINGLE = 12
 _WINDOW = 8
 # This bounds the work for one text, however many others resemble it.
-_HOLDERS_LISTED = 32
+_HOLDERS_LISTED = 50
 _CHARACTERS_AT_ONCE = 2**16
 _FINGERPRINTS_AT_ONCE = 2**14
 # A fingerprint is a hash in its high bits, and the number of its text in the others.

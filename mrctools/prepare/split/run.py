@@ -14,14 +14,14 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from mrctools import __version__
-from mrctools.errors import InputError, counted, suggest
+from mrctools.errors import InputError, counted, suggest, whole_number
 from mrctools.files import Path, atomic, pretty_json, sha256_of
 from mrctools.formats.base import Format
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.mrc import MRC
 from mrctools.formats.output import output_format, write_records
 from mrctools.prepare.convert import Composition, Kind, kind_of
-from mrctools.prepare.split.folder import MANIFEST, replacing
+from mrctools.prepare.split.folder import MANIFEST, replacing, require_folder
 from mrctools.prepare.split.grouping import Grouping
 from mrctools.prepare.split.keep import EarlierSplit, Kept
 from mrctools.prepare.split.stratify import DEFAULT_RATIO, Group, assign, weights_of
@@ -132,6 +132,9 @@ def split(
     `keep` is the folder of an earlier split, whose questions stay in their parts. It also gives the ratio
     and the fields to group by, unless they are given here. Without it, the ratio is 6:2:2.
     """
+    if output is not None:
+        require_folder(os.fspath(output))
+    seed = whole_number(seed, "seed")
     weights, target = weights_of(DEFAULT_RATIO if ratio is None else ratio), output_format(to)
     fields = [group_by] if isinstance(group_by, str) else list(group_by)
     corpus = Corpus(data, format=format, encoding=encoding, progress=progress)

@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from mrctools.errors import InputError, counted
+from mrctools.errors import InputError, counted, whole_number
 from mrctools.prepare.label import Method, by_question
 from mrctools.progress import Progress
 from mrctools.readers.dev_evaluator import DevEvaluator
 from mrctools.readers.registry import find_reader
-from mrctools.readers.settings import Changes, build_settings, from_changes, preset_of, whole_number
+from mrctools.readers.settings import Changes, build_settings, from_changes, preset_of
 from mrctools.schema import ANNOTATED, Record
 
 NAME = "self-training"
