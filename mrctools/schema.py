@@ -154,8 +154,8 @@ def majority(types: Sequence[str]) -> int:
 
 def context_hash(texts: Iterable[str]) -> str | None:
     """A hash of passage texts in any order, or None if there is no text."""
-    joined = "\0".join(sorted(filter(None, map(str.strip, texts))))
-    return xxh3_128_hexdigest(joined.encode()) if joined else None
+    joined = b"\0".join(sorted(filter(None, map(str.encode, map(str.strip, texts)))))
+    return xxh3_128_hexdigest(joined) if joined else None
 
 
 def group_of(record: Record) -> str:

@@ -15,7 +15,7 @@ from mrctools.cli import COMMANDS, main
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    {"errors", "files", "progress", "schema", "sheets", "spans", "text"},
+    {"errors", "files", "parallel", "progress", "schema", "sheets", "spans", "text"},
     {"formats"},
     {"prepare", "scoring"},
     {"readers"},

@@ -1,8 +1,10 @@
 """CAIL2020 and HotpotQA: titled passages that come cut into sentences, and facts that point at them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import starmap
+from itertools import compress, starmap
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -11,6 +13,7 @@ from msgspec import Raw, Struct, field
 from mrctools.formats import base
 from mrctools.formats.base import FactKey, Format, Question, Target
 from mrctools.formats.source import Source
+from mrctools.parallel import Background
 from mrctools.schema import ANNOTATED, Answer, AnswerType, Fact, Passage, Record, context_hash
 from mrctools.text.language import ENGLISH, language_of_question
 
@@ -21,6 +24,8 @@ _TYPES: dict[str, dict[str, AnswerType]] = {
 _TYPES["cail2020"] = _TYPES["hotpotqa"] | {"unknown": "unanswerable"}
 # The layout has no way to say that evidence is not known or derived, so files that we write add a field.
 _NOT_KNOWN = "unknown"
+_WORTH_A_CORE = 2000
+_title = itemgetter(0)
 _TWO_WIKI = "2wikimultihopqa"
 # A field of this many characters is no id, label or note.
 _LONGEST_LABEL = 150
@@ -77,14 +82,6 @@ class _SkimmedItem(_Labels, gc=False):
     context: Raw = Raw(b"null")
     # 2WikiMultihopQA's reasoning paths.
     evidences: Raw = Raw()
-    # Worked out while the context is still in the processor's cache: its hash, and the absent passages.
-    summary: Any = field(name="mrctools.summary", default=None)
-
-    def __post_init__(self) -> None:
-        pairs = _pairs(_decode_context(self.context))
-        texts = ["".join(sentences).strip() for _, sentences in pairs]
-        held = {pair[0] for pair, text in zip(pairs, texts, strict=True) if text}
-        self.summary = context_hash(texts), len({title for title, _ in self.facts()[0] or ()} - held)
 
 
 class _ListItem(_Labels, gc=False):
@@ -126,7 +123,7 @@ def _is_cail2020(source: Source) -> bool:
     def language(item: _SkimmedItem) -> str:
         answer = item.answer or ""
         texts = [answer] if answer.strip().lower() not in _TYPES["cail2020"] else []
-        return language_of_question((p.text for p in _passages(item.context)), texts, item.question)
+        return language_of_question((p.text for p in _passages(source, item.context)), texts, item.question)
 
     return _has_shape(source) and (
         base.file_language(source, map(language, base.sample_of(source.skim(_SkimmedItem)))) != ENGLISH
@@ -142,19 +139,19 @@ def _skim(name: str, source: Source, derived: bool) -> list[Question]:
     types = _TYPES[name]
     _require_context(source, 0, source.first)
     items = source.skim(_SkimmedItem)
+    summaries = Background(
+        lambda: _summaries(source, items), list[tuple[str, int]], len(items) > _WORTH_A_CORE
+    )
     blind = _all_blank(items)
     questions: list[Question] = []
     slices: base.Slices = ()
-    last = None
+    last, decode = None, partial(_passages, source)
     for item in items:
         if (values := (item.domain, item.type, item.level)) != last:
             pairs = zip(_SLICES, values, strict=True)
             last, slices = values, tuple([pair for pair in pairs if pair[1] and type(pair[1]) is str])
-        answer, id, (content, absent) = item.answer, base.id_text(item.given_id), item.summary
-        group = item.mrctools_group or content or ""
-        question = Question(
-            id, name, name, group, None, 0, "", slices, item.question, item.context, _passages
-        )
+        answer, id, group = item.answer, base.id_text(item.given_id), item.mrctools_group or ""
+        question = Question(id, name, name, group, None, 0, "", slices, item.question, item.context, decode)
         if len(item.evidences):
             question.origin = _TWO_WIKI
         if answer is not None and not blind:
@@ -162,11 +159,40 @@ def _skim(name: str, source: Source, derived: bool) -> list[Question]:
             facts, question.evidence_source = item.facts()
             if facts is not None:
                 question.facts = frozenset(facts)
-                question.absent_passages = absent if question.evidence_source == ANNOTATED else 0
                 if facts and not facts[0][0].strip():
-                    question.by_index = base.is_untitled(_passages(item.context))
+                    question.by_index = base.is_untitled(_passages(source, item.context))
         questions.append(question)
+
+    def finish() -> None:
+        for question, (content, absent) in zip(questions, summaries.result(), strict=True):
+            question.group = question.group or content
+            question.absent_passages = absent if question.evidence_source == ANNOTATED else 0
+
+    source.unfinished = finish
     return questions
+
+
+def _summaries(source: Source, items: list[_SkimmedItem]) -> list[tuple[str, int]]:
+    """Each context's hash, and how many gold passages it lacks. This is a third of a scoring's work."""
+    summaries = []
+    for position, item in enumerate(items):
+        pairs = _pairs(_decoded(source, item.context))
+        texts = ["".join(sentences).strip() for _, sentences in pairs]
+        absent = {title for title, _ in item.facts()[0] or ()}.difference(compress(map(_title, pairs), texts))
+        summaries.append((context_hash(texts) or "", len(absent)))
+        if position % 4096 == 4095:
+            source.release()
+    return summaries
+
+
+def _decoded(source: Source, raw: Raw) -> _Context:
+    try:
+        context: _Context = _decode_context(raw)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        # Reading the record whole says best what is wrong with it.
+        deque(source.each(_ListItem), maxlen=0)
+        raise source.error(f"has a damaged context ({error}).") from None
+    return context
 
 
 def _pairs(context: _Context) -> list[tuple[str, list[str]]]:
@@ -175,8 +201,8 @@ def _pairs(context: _Context) -> list[tuple[str, list[str]]]:
     return context or []
 
 
-def _passages(context: Raw) -> list[Passage]:
-    return list(starmap(Passage, _pairs(_decode_context(context))))
+def _passages(source: Source, context: Raw) -> list[Passage]:
+    return list(starmap(Passage, _pairs(_decoded(source, context))))
 
 
 def resolve(passages: list[Passage], title: str, sentence: int) -> Fact:

@@ -3,8 +3,8 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -73,16 +73,25 @@ class Corpus:
             source.findings.clear()
             yield map(_grouped, self._identified(source, format.read(source, deep), prefix))
 
-    def questions(self, derived: bool = False) -> list[Question]:
-        """What scoring needs. Evidence that must be derived is left out unless asked for."""
+    def questions(self, derived: bool = False) -> tuple[list[Question], Callable[[], None]]:
+        """What scoring needs. Evidence that must be derived is left out unless asked for.
+
+        The groups and the absent passages may be worked out meanwhile. Call the function to get them.
+        """
         questions: list[Question] = []
         for (source, format), prefix in zip(self._inputs.items(), self._prefixes, strict=True):
             source.findings.clear()
             questions += self._identified(source, _questions(source, format, derived), prefix)
-        for question in questions:
-            if not question.group:
-                question.group = lone_group(question.id, question.text)
-        return questions
+        unfinished = [source.unfinished for source in self._inputs if source.unfinished]
+
+        @cache
+        def finish() -> None:
+            for work in unfinished:
+                work()
+            for question in questions:
+                question.group = question.group or lone_group(question.id, question.text)
+
+        return questions, finish
 
     @cached_property
     def _prefixes(self) -> list[str]:

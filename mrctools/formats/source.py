@@ -74,6 +74,8 @@ class Source:
         # The texts of the files that a table names, by path.
         self.attached: dict[str, str] = {}
         self.encoding = encoding
+        # What a skim has left to do: the groups and absent passages of its questions.
+        self.unfinished: Callable[[], None] | None = None
         self._skims: dict[type, list[Any]] = {}
         self.original = given.data if isinstance(given, Content) else self._encode(given)
         if lasting:
@@ -197,7 +199,7 @@ class Source:
                 # One by one is slower, and says which record is at fault.
                 items = list(self.each(kind))
             self._skims[kind] = items
-            self._release()
+            self.release()
         return self._skims[kind] if keep else self._skims.pop(kind)
 
     def each(self, kind: type[T]) -> Iterator[T]:
@@ -241,7 +243,7 @@ class Source:
                         b"".join([b"[" * bool(start), array[start:end], b"]" * bool(cut)])
                     )
                     if start // _CHUNK != end // _CHUNK:
-                        self._release()
+                        self.release()
                         self._advance(end, len(array))
                     yield from items
                     done, start = done + len(items), end + 1
@@ -257,7 +259,7 @@ class Source:
         items = msgspec.json.decode(self._array, type=list[Raw])
         for position, item in enumerate(items):
             if position % 1024 == 0:
-                self._release()
+                self.release()
                 self._advance(position, len(items))
             yield item
 
@@ -268,14 +270,14 @@ class Source:
             self._limit(end - start - _CHUNK)
             self._advance(start, len(content))
             yield memoryview(content)[start:end]
-            self._release()
+            self.release()
             start = end
 
     def _advance(self, done: int, total: int) -> None:
         if self.progress:
             self.progress.advance(done, total)
 
-    def _release(self) -> None:
+    def release(self) -> None:
         """Pages already read need not count against the process; they come back if touched."""
         if isinstance(self.content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
             self.content.madvise(mmap.MADV_DONTNEED)
@@ -286,7 +288,7 @@ class Source:
         digest = sha256()
         for start in range(0, len(self.original), _CHUNK):
             digest.update(memoryview(self.original)[start : start + _CHUNK])
-            self._release()
+            self.release()
         for text in self.attached.values():
             digest.update(text.encode() + b"\0")
         return digest.hexdigest()

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import TypedDict
 
 from msgspec import Struct
@@ -17,16 +18,19 @@ from mrctools.formats.registry import FORMATS
 from mrctools.formats.runs.reading import read_run, runs_in
 from mrctools.formats.runs.run import RECORDS, Fields, Run
 from mrctools.formats.runs.values import shown
+from mrctools.parallel import map_halves
 from mrctools.scoring.citations import resolve_citations
 from mrctools.scoring.doubts import doubts
 from mrctools.scoring.gold import Gold, as_gold
 from mrctools.scoring.joining import join
-from mrctools.scoring.per_question import ScoredRun, score_run
+from mrctools.scoring.per_question import Memory, ScoredRun, score_run
 from mrctools.scoring.run_gold import gold_of_runs
 from mrctools.scoring.sentence_numbers import refuse_other_numbering
 from mrctools.text.replies import parse_reply
 
 _FEWEST_TO_JUDGE = 5
+_MANY = 4
+_WORTH_A_CORE = 10_000
 
 
 @contextmanager
@@ -85,26 +89,39 @@ class Scorer(Struct, frozen=True, kw_only=True):
         )
         # Opened before the runs are read, so that the two never peak in memory together.
         whole = None if gold is None else as_gold(gold, self.rules, self.format, self.encoding)
-        read = [[read_run(one, fields, self.encoding) for one in runs_in(given, fields)] for given in systems]
-        runs = [run for system in read for run in system]
+        seeds = [runs_in(given, fields) for given in systems]
+        inputs = [one for system in seeds for one in system]
+        # A pipe can be read only once, and a fault on the other core is met again on this one.
+        are_files = all(isinstance(one, str | os.PathLike) and os.path.isfile(one) for one in inputs)
+        runs = map_halves(
+            lambda one: read_run(one, fields, self.encoding), inputs, Run, are_files and len(inputs) >= _MANY
+        )
         whole = whole or gold_of_runs(runs, self.rules)
         if any(run.evidence or run.citations for run in runs):
             whole = whole.with_evidence()
-        return whole, [[_aligned(run, whole) for run in system] for system in read]
+        aligned = iter([_aligned(run, whole) for run in runs])
+        return whole, [list(islice(aligned, len(system))) for system in seeds]
 
     def score(
         self, runs: Sequence[Run], whole: Gold, part: Gold | None = None
     ) -> tuple[Gold, list[ScoredRun]]:
         """The gold that is scored, and each run scored against it."""
         gold = part or (_predicted_part(runs, whole) if self.only_predicted else whole)
-        results = []
-        for raw in runs:
+        memory: Memory | None = {} if len(runs) >= _MANY else None
+
+        def score_one(raw: Run) -> ScoredRun:
             run = self._cleaned(raw) if self.cleans else raw
-            scored = score_run(run, gold)
+            scored = score_run(run, gold, memory)
             scored.extra = len((run.answers.keys() | (run.evidence or ())) - whole.by_id.keys())
             scored.raw_answers = list(map(raw.answers.get, gold.ids)) if self.cleans else None
             scored.warnings += [f"{run.name}: {doubt}" for doubt in doubts(scored, run, gold, self.cleans)]
-            results.append(scored)
+            return scored
+
+        if memory is not None:
+            _ = gold.slices, gold.passage_recall  # Once, and not on each core.
+        results = map_halves(
+            score_one, runs, ScoredRun, memory is not None and len(runs) * len(gold.ids) > _WORTH_A_CORE
+        )
         for scored in results if any(each.has_evidence for each in results) else ():
             if not scored.has_evidence:
                 scored.warnings.append(

@@ -11,11 +11,12 @@ from mrctools.scoring.rules import Rules
 from mrctools.scoring.spelling import type_of
 
 # A number, a word of a script that has spaces, or one other letter.
-_tokens = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\U0010ffff]+|[^\W_]").findall
+_tokens = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_\u2e80-\U0010ffff]+|[^\W_]|‰").findall
 _ARTICLES = frozenset({"a", "an", "the"})
 _NUMERALS = "零一二两三四五六七八九十百千万亿壹贰叁肆伍陆柒捌玖拾佰仟"
 _SCALES = "十百千万亿"
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?![\d年]))")
+_ends_in_scale = re.compile(f"[\\d{_NUMERALS}] [{_SCALES}]\\Z").search
 _is_opening = re.compile(r"\s*(是的?|不是|否|没有)[，,。]").match
 
 
@@ -36,7 +37,8 @@ def _holds(answer: str, reference: str) -> bool:
         before, after = whole[start - 1 : start], whole[start + len(part) : start + len(part) + 1]
         # 一万五千元 does not hold 五千元, nor does 5000万 hold 5000.
         starts_late = part[1] in _NUMERALS and before != "" and (before in _NUMERALS or before.isdigit())
-        ends_early = (part[-2].isdigit() or part[-2] in _SCALES) and after != "" and after in _SCALES
+        starts_late |= part[1].isdigit() and bool(_ends_in_scale(whole[max(start - 3, 0) : start]))
+        ends_early = (part[-2].isdigit() or part[-2] in _SCALES) and after != "" and after in _SCALES + "‰"
         if not starts_late and not ends_early:
             return True
         start = whole.find(part, start + 1)

@@ -1,5 +1,7 @@
 """What kind of error a prediction is."""
 
+from collections.abc import Sequence
+
 from mrctools.formats.base import Question
 from mrctools.scoring.contains import holds_a_piece
 from mrctools.scoring.per_question import ScoredRun
@@ -23,6 +25,11 @@ KINDS = {
 
 def _value(run: ScoredRun, metric: str, position: int) -> float | None:
     return run.columns[metric][position] if metric in run.columns else None
+
+
+def suspects(run: ScoredRun, questions: Sequence[Question]) -> list[tuple[int, Question]]:
+    """The few questions, with their positions, on which `changed_number` can find something."""
+    return [(i, questions[i]) for i, agree in enumerate(run.columns.get("number_em", ())) if agree == 0]
 
 
 def changed_number(run: ScoredRun, position: int, question: Question) -> tuple[str, str] | None:

@@ -1,7 +1,7 @@
 """The labelled questions that predictions are scored against."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -42,6 +42,7 @@ class Gold:
         # With the questions that have no reference, which a run may answer too.
         self._everything: list[Question] = questions or []
         self._has_foreign_rules = False
+        self._finish: Callable[[], None] = lambda: None
         self._derives = questions is None and any(format.derives_evidence for format in corpus.formats)
         if questions is not None:
             self.questions = questions
@@ -62,7 +63,8 @@ class Gold:
         return self._with_evidence if self._derives else self
 
     def _read(self, derived: bool) -> list[Question]:
-        everything = self._everything = self.corpus.questions(derived)
+        everything, self._finish = self.corpus.questions(derived)
+        self._everything = everything
         questions = [question for question in everything if question.references]
         if not questions:
             raise InputError(
@@ -103,7 +105,7 @@ class Gold:
             self.corpus, self.forced_rules, [question for question in self.questions if question.id in ids]
         )
         gold.warnings, gold.is_from_runs = self.warnings, self.is_from_runs
-        gold._has_foreign_rules = self._has_foreign_rules
+        gold._has_foreign_rules, gold._finish = self._has_foreign_rules, self._finish
         return gold
 
     @cached_property
@@ -137,6 +139,7 @@ class Gold:
 
     @cached_property
     def passage_recall(self) -> Recall | None:
+        _ = self.whole
         return recall_of_records(self.questions) if ANNOTATED in self.evidence_sources else None
 
     @cached_property
@@ -203,7 +206,9 @@ class Gold:
 
     @cached_property
     def whole(self) -> Subset:
-        return Subset([question.group for question in self.questions])
+        questions = self.questions
+        self._finish()
+        return Subset([question.group for question in questions])
 
     @cached_property
     def slices(self) -> Slices:
@@ -263,5 +268,5 @@ def load_gold(
 ) -> Gold:
     """Read gold once, to pass to `score`, `compare` or `gate` many times."""
     gold = Gold(Corpus(data, format=format, encoding=encoding, lasting=True), rules)
-    _ = gold.rule_sets  # Faults in the gold should show now, not after the first epoch.
+    _ = gold.rule_sets, gold.whole  # Faults in the gold should show now, not after the first epoch.
     return gold

@@ -23,16 +23,24 @@ _FEWEST_DISTINCT = 5
 
 def join(run: Run, gold: Gold) -> Run:
     """The run under the gold's ids."""
-    by_id = run.has_ids and (gold.is_numbered or not run.counts_rows)
+    by_id = run.has_ids and (not run.counts_rows or gold.is_numbered)
     if by_id:
         _refuse_unpooled_ids(run, gold)
     keys = run.answers.keys() | (run.evidence or ())
-    if not (by_id and not keys.isdisjoint(gold.ids)) and not (gold.is_from_runs and not run.has_ids):
+    if by_id and keys.isdisjoint(gold.ids) and not gold.by_id.keys().isdisjoint(run.outer_keys.values()):
+        run = run.renamed(run.outer_keys)
+    elif not (by_id and not keys.isdisjoint(gold.ids)) and not _is_in_step(run, gold):
         run = _by_question(run, gold)
     _check_questions(run, gold)
     _check_references(run, gold)
     _refuse_further_fields(run, gold)
     return run
+
+
+def _is_in_step(run: Run, gold: Gold) -> bool:
+    """Runs that hold their gold and have no ids are joined by position, unless their questions differ."""
+    asked = ((gold.by_id.get(key), text) for key, text in run.questions.items())
+    return gold.is_from_runs and not run.has_ids and all(q and q.text == text for q, text in asked)
 
 
 def _refuse_unpooled_ids(run: Run, gold: Gold) -> None:
@@ -63,9 +71,25 @@ def _question_fields(run: Run, gold: Gold) -> list[dict[str, str]]:
     return [run.questions, *found] if run.questions else found
 
 
+def _prompt_fields(run: Run, gold: Gold) -> list[dict[str, str]]:
+    """The fields of any name and shape that hold one of the gold's questions among other text."""
+    found, index = [], None
+    for values in run.others.values():
+        sample = [
+            letters("".join(texts_in(value))) for value in list(values.values())[:: len(values) // 20 + 1]
+        ]
+        if sum(map(len, sample)) > 2 * _KEY * len(sample) and not all(
+            text in gold.by_text for text in sample
+        ):
+            index = index or _index(gold)
+            if 2 * sum(bool(_in_prompt(text, index, gold)) for text in sample) > len(sample):
+                found.append({key: "\n".join(texts_in(value)) for key, value in values.items()})
+    return found
+
+
 def _by_question(run: Run, gold: Gold) -> Run:
     asked = next((texts for texts in _question_fields(run, gold) if _mostly_among(texts, gold.by_text)), None)
-    texts = asked or run.prompts or run.questions
+    texts = asked or run.prompts or run.questions or next(iter(_prompt_fields(run, gold)), None)
     if not texts:
         raise _nothing_to_join_by(run, gold)
     index = None if asked else _index(gold)
@@ -169,6 +193,13 @@ def _check_questions(run: Run, gold: Gold) -> None:
     for id, prompt in run.prompts.items():
         if (question := gold.by_id.get(id)) and not _is_asked(prompt, question):
             raise _mismatch(run, gold, id, "prompt's end", prompt[-36:], question.text)
+    # With a question of its own, a row's other text may be retrieved passages that hold anything.
+    for prompts in () if fields or run.prompts else _prompt_fields(run, gold):
+        index = _index(gold)
+        for id, prompt in prompts.items():
+            question = gold.by_id.get(id)
+            if question and not _is_asked(prompt, question) and _in_prompt(letters(prompt), index, gold):
+                raise _mismatch(run, gold, id, "prompt's end", prompt[-36:], question.text)
     run.is_checked = bool(fields or run.prompts)
 
 

@@ -1,13 +1,14 @@
 """One system's predictions, scored question by question."""
 
-from collections.abc import Sequence
-from itertools import repeat
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
 from mrctools.formats.base import FactSet, Question
 from mrctools.formats.runs.run import Run
+from mrctools.parallel import Background
 from mrctools.schema import ANNOTATED
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.metrics import METRICS, PASSAGES
@@ -27,9 +28,12 @@ from mrctools.scoring.rules import (
 )
 from mrctools.scoring.spelling import answers_for
 
+_WORTH_A_CORE = 2000
 _NOT_KNOWN: Any = (None,) * 4
 
 Facts = FactSet | None
+# By metric, question and answer.
+Memory = dict[str, list[dict[str | None, Any]]]
 
 
 class ScoredRun(Struct):
@@ -64,14 +68,15 @@ class ScoredRun(Struct):
         return [i for i, (answer, facts, score) in rows if facts is None and None not in (answer, score)]
 
 
-def score_run(run: Run, gold: Gold) -> ScoredRun:
+def score_run(run: Run, gold: Gold, memory: Memory | None = None) -> ScoredRun:
+    """Many systems give the same answer to a question. With a `memory`, it is scored once."""
     answers, warnings = answers_for(run, gold.questions, gold.forced_rules is not None, gold.is_from_runs)
     evidence = None if run.evidence is None else list(map(run.evidence.get, gold.ids))
     failed: frozenset[int] = frozenset()
     if None in run.answers.values():
         failed = frozenset(i for i, id in enumerate(gold.ids) if answers[i] is None and id in run.answers)
         evidence = evidence and [None if i in failed else facts for i, facts in enumerate(evidence)]
-    columns = _by_rule_set(gold, answers, evidence)
+    columns = _by_rule_set(gold, answers, evidence, memory)
     recall = recall_of_run(gold.questions, run.retrieved) if run.retrieved else gold.passage_recall
     if recall:
         whole = [None if share is None else float(share == 1) for share in recall]
@@ -85,14 +90,16 @@ def score_run(run: Run, gold: Gold) -> ScoredRun:
     return scored
 
 
-def _by_rule_set(gold: Gold, answers: list[str | None], evidence: list[Facts] | None) -> Columns:
+def _by_rule_set(
+    gold: Gold, answers: list[str | None], evidence: list[Facts] | None, memory: Memory | None
+) -> Columns:
     if len(gold.rule_sets) == 1:
-        return _columns(gold.rule_sets[0], gold.questions, answers, evidence)
+        return _columns(gold.rule_sets[0], gold.questions, answers, evidence, memory)
     columns: dict[str, list[Any]] = {}
     for rules in gold.rule_sets:
         positions = [i for i, question in enumerate(gold.questions) if question.rules == rules.name]
         pick = gold.whole.part(positions).pick
-        own = _columns(rules, pick(gold.questions), pick(answers), evidence and pick(evidence))
+        own = _columns(rules, pick(gold.questions), pick(answers), evidence and pick(evidence), None)
         for metric, values in own.items():
             column = columns.setdefault(metric, [None] * len(answers))
             for position, value in zip(positions, values, strict=True):
@@ -105,22 +112,35 @@ def _columns(
     questions: Sequence[Question],
     answers: Sequence[str | None],
     evidence: Sequence[Facts] | None,
+    memory: Memory | None,
 ) -> Columns:
+    def column(name: str, measure: Callable[[Any, str | None], Any], items: Sequence[Any]) -> list[Any]:
+        if memory is None:
+            return list(map(measure, items, answers))
+        if name not in memory:
+            memory[name] = [{} for _ in items]
+        return [
+            known[answer] if answer in known else known.setdefault(answer, measure(item, answer))
+            for item, answer, known in zip(items, answers, memory[name], strict=True)
+        ]
+
+    def own_metrics() -> dict[str, list[float | None]]:
+        return {
+            name: column(name, partial(metric.measure, rules), questions)
+            for name, metric in METRICS.items()
+            if metric.measure and metric.needs in (None, rules.main)
+        }
+
+    pays = memory is None and len(questions) > _WORTH_A_CORE
+    own = Background(own_metrics, dict[str, list[float | None]], pays)
     references = [question.references or [""] for question in questions]
-    if rules.columns:
-        columns = rules.columns(rules, references, answers)
-    else:
-        matches = list(map(rules.answer, references, answers))
-        columns = named(ANSWER, matches)
-    if evidence is not None and any(question.facts is not None for question in questions):
-        if rules.columns:
-            matches = list(map(rules.answer, references, answers))
+    has_evidence = evidence is not None and any(question.facts is not None for question in questions)
+    matches = column("", rules.answer, references) if has_evidence or not rules.columns else []
+    columns = rules.columns(rules, references, answers) if rules.columns else named(ANSWER, matches)
+    if evidence is not None and has_evidence:
         of_facts, of_both = _evidence(rules, questions, answers, matches, evidence)
         columns |= named(EVIDENCE, of_facts) | named(JOINT, of_both)
-    for metric in METRICS.values():
-        if metric.measure and metric.needs in (None, *columns):
-            columns[metric.name] = list(map(metric.measure, repeat(rules), questions, answers))
-    return columns
+    return columns | own.result()
 
 
 def _evidence(

@@ -19,10 +19,10 @@ def _titles(question: Question) -> set[str]:
 
 def recall_of_records(questions: Sequence[Question]) -> Recall | None:
     """None where there is nothing to retrieve: one passage a question, or gold without passages."""
-    sizes = list(map(len, map(_titles, questions)))
     absent = [question.absent_passages for question in questions]
-    if max(sizes) <= 1 and not any(absent):
+    if not any(absent) and all(len(_titles(question)) <= 1 for question in questions):
         return None
+    sizes = list(map(len, map(_titles, questions)))
     if sizes == absent and not any(question.context_text() for question in questions):
         return None
     return [(size - lacking) / size if size else None for size, lacking in zip(sizes, absent, strict=True)]

@@ -12,7 +12,7 @@ from mrctools.errors import InputError, suggest
 from mrctools.formats.corpus import Data
 from mrctools.scoring.alignment import ReadOptions, Scorer, collector_paused
 from mrctools.scoring.calibration import ConfidenceScores, confidence_scores
-from mrctools.scoring.error_kinds import changed_number, errors_of
+from mrctools.scoring.error_kinds import changed_number, errors_of, suspects
 from mrctools.scoring.gold import Gold, Slices
 from mrctools.scoring.intervals import level_of
 from mrctools.scoring.metrics import METRICS, PASSAGES
@@ -162,9 +162,8 @@ class Score(Summary):
             (
                 [
                     ChangedNumber(question.id, *pair)
-                    for position, question in enumerate(self.gold.questions)
-                    if run.answers[position] != question.reference
-                    and (pair := changed_number(run, position, question))
+                    for position, question in suspects(run, self.gold.questions)
+                    if (pair := changed_number(run, position, question))
                 ]
                 for run in self.runs
             ),

@@ -8,6 +8,7 @@ from mrctools.formats.registry import FORMATS
 from mrctools.formats.runs.run import Run
 from mrctools.scoring.rules import RULES
 from mrctools.text.answers import SPECIAL_ANSWERS
+from mrctools.text.replies import parse_reply
 
 _SHARED = {word: SPECIAL_ANSWERS[word] for word in ("yes", "no", "", "unknown", "noanswer")}
 _WORDS = {name: _SHARED | dict(format.synonyms) for name, format in FORMATS.items()}
@@ -58,7 +59,11 @@ def answers_for(
         text, question = answers[position] or "", questions[position]
         if question.references is None or text in question.references:
             continue
-        respelled = _respelled(text, question)
+        # Cleaning respells 没有 and True, which may be the reference's own words.
+        alike = (
+            own for own in question.references if own and len(own) < 20 and parse_reply(own).answer == text
+        )
+        respelled = (run.is_cleaned and next(alike, None)) or _respelled(text, question)
         # Other rules respell the gold's "no answer", so a prediction that spelled it the same must follow.
         follows = rules_are_forced and respelled in question.references and _is_own_no_answer(text, question)
         if question.dataset not in literal or follows:

@@ -23,6 +23,9 @@ class Sheet(Struct):
     # A row's position and a column's name, to the address of a cell that shows other text than we read.
     reformatted_cells: dict[tuple[int, str], str] = {}
 
+    # The first cell under a blank header, but for the row numbers that pandas writes.
+    unnamed: str | None = None
+
     @property
     def reformatted(self) -> dict[str, str]:
         """Column name to its first cell that shows other text than we read, such as a date."""
@@ -47,4 +50,9 @@ def sheet_under(top: Sequence[str], rows: Iterable[tuple[int, Sequence[str]]], n
             raise InputError(f"{name}: row {number} {cause}. Quote the cells that hold a delimiter.")
         sheet.rows.append({column: cell for column, cell in zip(header, row, strict=False) if column})
         sheet.numbers.append(number)
+        if not all(header) and not sheet.unnamed:
+            cells = enumerate(zip(header, row, strict=False))
+            sheet.unnamed = next(
+                (c for i, (column, c) in cells if not column and c.strip() and (i or not c.isdecimal())), None
+            )
     return sheet

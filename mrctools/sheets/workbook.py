@@ -114,6 +114,16 @@ def _sheet(cells: _Cells, name: str, is_header: IsHeader) -> Sheet | None:
     header = {column: cell.text for column, cell in sorted(cells[top].items())}
     rows = ((n, [cells[n].get(column, _BLANK).text for column in header]) for n in numbers if n > top)
     sheet = sheet_under(list(header.values()), rows, name)
+    outside = (
+        (column, cell.text)
+        for n in sheet.numbers
+        for column, cell in cells[n].items()
+        if column not in header
+    )
+    sheet.unnamed = next(
+        (text for column, text in outside if text.strip() and (column > 1 or not text.isdecimal())),
+        sheet.unnamed,
+    )
     sheet.reformatted_cells = {
         (position, header[column].strip()): cell.reformatted
         for position, number in enumerate(sheet.numbers)
@@ -129,6 +139,7 @@ def _joined(sheets: dict[str, Sheet]) -> Sheet:
         for (position, column), address in sheet.reformatted_cells.items():
             whole.reformatted_cells[len(whole.rows) + position, column] = f"{title}!{address}"
         whole.rows += sheet.rows
+        whole.unnamed = whole.unnamed or sheet.unnamed
         whole.numbers += sheet.numbers
         whole.worksheets += [title] * len(sheet.rows)
     return whole

@@ -13,11 +13,16 @@ from msgspec import Struct
 from mrctools.text.answers import SPECIAL_ANSWERS
 
 _THOUGHT = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
-_END_OF_TURN = re.compile(r"<eo[as]>|</s>|<end_of_turn>|<\|(?:im_end|endoftext|eot_id|end|end_of_text)\|>")
+_END_OF_TURN = re.compile(
+    r"<eo[as]>|</s>|<end_of_turn>|[<‹]｜end▁of▁sentence｜>|<\|(?:im_end|endoftext|eot_id|end|end_of_text)\|>"
+)
 _ANSWER_KEYS = ("final_answer", "最终答案", "answer", "答案")
 _EVIDENCE_KEYS = ("evidence", "证据")
 _JSON_ANSWER = re.compile(f'"(?:{"|".join(_ANSWER_KEYS)})"\\s*:', re.IGNORECASE)
+_PRINTED_ANSWER = re.compile(rf"[{{,]\s?'(?:{'|'.join(_ANSWER_KEYS)})':\s?'([^']*+)'")
 _MOST_BRACES = 8
+_MOST_LABELS = 20
+_LONGEST_LABEL = len("The final answer is: ")
 _TAG = re.compile(r"<(?:answer|答案)>", re.IGNORECASE)
 _CLOSING_TAG = re.compile(r"</(?:answer|答案)>", re.IGNORECASE)
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*+\})*+)\}")
@@ -26,7 +31,7 @@ _LATEX_TEXT = re.compile(r"\\(?:text|mathrm|textbf)\{([^{}]*)\}")
 _MARKS = r"[*_】\]]{0,3} ?"
 _COLON = rf"{_MARKS}[:：]"
 _LABEL = re.compile(
-    rf"答案{_MARKS}(?:应该?|就)?[是为]?{_COLON}|答案(?:应该?|就)?[是为]|【答案】|^\W{{0,5}}(?:回答|答)[是为]?{_COLON}"
+    rf"答案{_MARKS}(?:应该?|就)?[是为]?{_COLON}|答案(?:应该?|就)?[是为](?!否\w)|[【\[](?:正确)?答案[】\]]|^\W{{0,5}}(?:回答|答)[是为]?{_COLON}"
     rf"|\banswer(?: is)?{_COLON}|\b(?:the|my|final|correct) answer is\b"
     rf"|^#{{1,6}} ?(?:最终)?(?:答案|(?:final )?answer)$",
     re.IGNORECASE | re.MULTILINE,
@@ -88,8 +93,12 @@ def parse_reply(text: str, pattern: re.Pattern[str] | None = None) -> Reply:
         return Reply(_tidied(groups[0] if groups else matches[-1][0]))
     if fields := _json_object(body):
         return _from_json(fields, pattern is None)
+    if printed := _PRINTED_ANSWER.search(body):
+        return Reply(_tidied(printed[1]), None, pattern is None)
     body, citations = _cut_citations(body)
-    return Reply(_tidied(_final_answer(body)), citations, pattern is None)
+    answer = _final_answer(body)
+    # Marks alone, such as `...`, are no way to say that there is no answer.
+    return Reply(_tidied(answer) if any(map(str.isalnum, answer)) else answer, citations, pattern is None)
 
 
 def _json_object(text: str) -> dict[str, Any] | None:
@@ -153,7 +162,9 @@ def _final_answer(text: str) -> str:
         text = _CLOSING_TAG.split(_TAG.split(text)[-1])[0]
     if boxed := _BOXED.findall(text):
         return _LATEX_TEXT.sub(r"\1", boxed[-1]).replace("\\%", "%")
-    for label in reversed(list(_LABEL.finditer(text))[-_MOST_BRACES:]):
+    labels = list(_LABEL.finditer(text))[: -_MOST_LABELS - 1 : -1]
+    # The last label counts. One with a colon outranks words such as 答案是, which explanations have too.
+    for label in sorted(labels, key=lambda label: label[0].rstrip().endswith(("是", "为", "is"))):
         rest = text[label.end() :].lstrip("*_:： \t\u3000")
         if rest[:1] in "\r\n":
             # An answer that starts below its label may be a list, which runs to the next blank line.
@@ -161,8 +172,10 @@ def _final_answer(text: str) -> str:
             rest = block if re.match(r"[-*•]\s|\d+[.、)]\s?\D", block) else _AFTERWORD.split(block, 1)[0]
         else:
             rest = _AFTERWORD.split(rest, maxsplit=1)[0].rstrip("（(")
+        if inner := _LABEL.search(rest, 0, _LONGEST_LABEL):
+            rest = rest[inner.end() :]
         if rest.strip():
-            return rest
+            return rest.removesuffix("I hope it is correct.")
     return text
 
 
@@ -172,7 +185,7 @@ def _tidied(text: str, has_markdown: bool = True) -> str:
         inner = text[1:-1]
         if inner and text[0] == opening and text[-1] == closing and not {opening, closing} & set(inner):
             text = inner.strip().rstrip(_CLOSING)
-    if len(text) > 80:
+    if len(text) > 80 or not text:
         return text
     meanings = {_meaning(clause.strip()) for clause in re.split("[，,。]", text.lower())}
     meaning = meanings.pop() if len(meanings) == 1 else None

@@ -215,9 +215,12 @@ def test_the_quick_and_the_full_way_of_reading_agree(tmp_path_factory, name, mad
         except InputError as error:
             return str(error)
 
-    assert outcome(lambda corpus: corpus.questions(derived=True)) == outcome(
-        lambda corpus: map(question_of, corpus.records())
-    )
+    def quick(corpus):
+        questions, finish = corpus.questions(derived=True)
+        finish()
+        return questions
+
+    assert outcome(quick) == outcome(lambda corpus: map(question_of, corpus.records()))
 
 
 def test_passages_in_another_order_share_a_group_before_and_after_conversion():

@@ -400,3 +400,81 @@ def test_any_json_gives_a_score_or_a_message(value, answer, other):
         except InputError as error:
             outcome = str(error)
         assert outcome
+
+
+OWN_GOLD = {"gold_field": "g", "answer_field": "p", "rules": "cjrc"}
+
+
+def test_a_failed_row_without_its_gold_stays_in_the_denominator():
+    failing = [{"id": 1, "g": "x", "p": "x"}, {"id": 2, "error": "429"}]
+    whole = [failing[0], {"id": 2, "g": "y", "p": "y"}]
+    result = mrctools.score(failing, **OWN_GOLD)
+    assert (result.metrics["f1"], result.failed) == (50, 1)
+    assert mrctools.compare(failing, whole, **OWN_GOLD).metrics["f1"].difference == 50
+
+
+def test_runs_without_ids_may_have_their_questions_in_another_order():
+    run = [{"question": "谁？", "g": "甲", "p": "甲"}, {"question": "何时？", "g": "乙", "p": "丙"}]
+    assert mrctools.compare(run, run[::-1], **OWN_GOLD).metrics["f1"].difference == 0
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "['甲' '乙']",
+        "['甲'\n '乙']",
+        '["甲", "乙"]',
+        "{'text': array(['甲', '乙'], dtype=object), 'n': array([1, 2])}",
+    ],
+)
+def test_references_that_were_printed_are_read(cell):
+    assert mrctools.score([{"g": cell, "p": "乙"}], **OWN_GOLD | {"rules": "squad"}).metrics["em"] == 100
+
+
+@pytest.mark.parametrize("word", ["是", "没有", "True", "Unanswerable"])
+def test_cleaning_never_costs_an_exact_answer(word):
+    assert mrctools.score([{"g": word, "p": f"{word}。"}], clean=True, **OWN_GOLD).metrics["em"] == 100
+
+
+@pytest.mark.parametrize(
+    ("row", "field"),
+    [
+        (batch_row(1, "unknown", "length"), "response.body.choices.0.message.content"),
+        ({"id": 1, "answer": "", "finish_reason": "length"}, None),
+        ({"id": 1, "out": {"text": "", "error": "429"}}, "out.text"),
+    ],
+)
+def test_a_failure_is_seen_under_any_path(row, field):
+    assert mrctools.score([row], UNANSWERABLE, answer_field=field).failed == 1
+
+
+def test_a_second_try_replaces_a_failure():
+    run = [{"id": 1, "answer": None, "error": "429"}, {"id": 1, "answer": "张三"}]
+    assert mrctools.score(run, TWO).metrics["em"] == 100
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,answer,\n1,张三,李四", "no name"),
+        ("id,answer\n1,\"['张三', '李四']\"", "is a list"),
+        ("id,answer,confidence\n1,张三,85", "from 0 to 1"),
+        ("id,answer,retrieved\n1,张三,T and U", "list of their titles"),
+    ],
+)
+def test_a_sheet_hides_nothing(tmp_path, text, cause):
+    (tmp_path / "run.csv").write_text(text, "utf-8")
+    with pytest.raises(InputError, match=cause):
+        mrctools.score(tmp_path / "run.csv", TWO)
+    (tmp_path / "run.csv").write_text(",id,answer,retrieved\n0,1.0,张三,['T']", "utf-8")
+    assert mrctools.score(tmp_path / "run.csv", TWO).metrics["passage_recall"] == 50
+
+
+def test_a_chat_log_is_joined_and_checked_by_its_prompts():
+    run = rows(lambda i, a: {"id": i["_id"], "messages": [{"role": "user", "content": prompt(i)}], "p": a})
+    with pytest.raises(InputError, match="does not belong"):
+        mrctools.score(shifted(run), GOLD, answer_field="p")
+    own_ids = [row | {"id": f"chat-{row['id']}"} for row in run]
+    keyed = {str(row["id"]): {"id": f"chat-{row['id']}", "p": row["p"]} for row in run}
+    for form in (run, own_ids, keyed):
+        assert mrctools.score(form, GOLD, answer_field="p").metrics["f1"] == F1

@@ -56,6 +56,8 @@ def test_only_a_replaced_number_is_flagged(gold, answer, agree, changed):
         ("15万元", "1.5万元", False),
         ("五千元", "一万五千元", False),
         ("5000", "5000万", False),
+        ("5000元", "2万5000元", False),
+        ("5%", "5‰", False),
         ("no", "It is not known", False),
         ("no", "No, he did not.", True),
         ("yes", "是的，他还了。", True),

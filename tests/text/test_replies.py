@@ -28,7 +28,11 @@ from mrctools.text.replies import parse_reply
         "答案：5000元（理由：借条写明）",
         "答：“5000元”",
         "### 答案\n5000元",
-        "Final Answer: 5000元",
+        "Final Answer: The final answer is 5000元. I hope it is correct.",
+        "答案：5000元\n解释：这个答案是根据第二句得出的。",
+        "答案是5000元。\n请核对答案是否正确。",
+        "{'answer': '5000元'}",
+        "[答案]5000元<eoa>",
     ],
 )
 def test_the_final_answer_is_found(reply):
@@ -48,6 +52,7 @@ def test_the_final_answer_is_found(reply):
         ('{"answer": null}', ""),
         ('{"answer": 1200.50}', "1200.50"),
         ("", ""),
+        ("...", "..."),
         ("<think>也许", None),
         ("也许</think> ", None),
         *(

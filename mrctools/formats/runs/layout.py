@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from mrctools.formats.runs.run import Row
 
+# The reasons that an API gives for a reply that it did not finish.
+CUT_OFF = ("length", "content_filter")
+
 
 class LayoutError(ValueError):
     """A row is in a known layout, and still holds nothing that can be scored."""
@@ -35,6 +38,8 @@ class Layout(Struct, frozen=True, kw_only=True):
     others: tuple[str, ...] = ()
     # A harness writes "" where generation gave nothing. Elsewhere that is "no answer".
     is_harness: bool = False
+    # The remedy for an id that stands on several rows.
+    repeats: str = "Keep one."
     # Changes a row in place, where paths alone do not reach what it means.
     prepare: Callable[[Row], None] | None = None
     # A reference without what the harness puts around it.

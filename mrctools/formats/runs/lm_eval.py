@@ -30,5 +30,6 @@ LM_EVAL = Layout(
     item=("doc",),
     others=("doc", "arguments", "resps", "filtered_resps", "filter", "metrics", "*_hash"),
     is_harness=True,
+    repeats="Each `filter` of the task writes a row. Keep the rows of one filter.",
     prepare=_prepare,
 )

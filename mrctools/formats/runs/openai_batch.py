@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mrctools.formats.runs.layout import Layout, LayoutError
+from mrctools.formats.runs.layout import CUT_OFF, Layout, LayoutError
 from mrctools.formats.runs.paths import is_given, value_at
 from mrctools.formats.runs.run import Row
 from mrctools.text.replies import parse_reply
@@ -15,7 +15,7 @@ def reply_text(body: Any) -> str | None:
     choice = value_at(body, "choices.0")
     if isinstance(choice, dict):
         text = choice.get("text", value_at(choice, "message.content"))
-        is_whole = choice.get("finish_reason") not in ("length", "content_filter")
+        is_whole = choice.get("finish_reason") not in CUT_OFF
         return text if is_whole and isinstance(text, str) else None
     text = value_at(body, "output.-1.content.0.text")
     return text if isinstance(text, str) and value_at(body, "status") != "incomplete" else None

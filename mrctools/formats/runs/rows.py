@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,7 +11,7 @@ from mrctools.errors import InputError
 from mrctools.formats.base import FactSet
 from mrctools.formats.runs import values
 from mrctools.formats.runs.further_fields import fields_in, is_harmless, listing
-from mrctools.formats.runs.layout import texts_in
+from mrctools.formats.runs.layout import CUT_OFF, texts_in
 from mrctools.formats.runs.own import OWN, SPAN_FIELDS
 from mrctools.formats.runs.paths import ABSENT, column, is_given
 from mrctools.formats.runs.registry import layout_of
@@ -22,13 +22,14 @@ from mrctools.formats.table import columns_of
 T = TypeVar("T")
 
 _ERROR = "error"
+_NO_ERROR = ("", "false", "0", "none", "{}", "[]")
 SWAPPED = (
     "holds questions, not predictions. Are the arguments swapped? Predictions come first: PRED, then GOLD."
 )
 
 
-def repeated_id(source: Source, id: str) -> InputError:
-    return source.error(f"the id {id!r} is there twice, with different predictions. Keep one.")
+def repeated_id(source: Source, id: str, remedy: str = OWN.repeats) -> InputError:
+    return source.error(f"the id {id!r} is there twice, with different predictions. {remedy}")
 
 
 class RowReader:
@@ -44,10 +45,15 @@ class RowReader:
         self._has_ids, self._counts_rows = True, False
         self._answer = self._answer_path()
         self._keys = self._identify(keys)
+        self._outer_keys = dict(zip(self._keys, keys, strict=True)) if keys and keys != self._keys else {}
+        self._raw_answers = self._answers_and_failures()
+        if len(set(self._keys)) < len(self._keys):
+            self._drop_retried()
 
     def read(self) -> Run:
         layout, fields = self._layout, self._fields
         run = Run(self._source.name, layout.name, {}, path=self._source.path)
+        run.outer_keys = self._outer_keys
         run.has_ids, run.counts_rows = self._has_ids, self._counts_rows
         self._read_answers(run)
         evidence = self._named(fields.evidence, "--evidence-field")
@@ -55,8 +61,13 @@ class RowReader:
         if evidence := evidence or (None if fields.answer else usual):
             self._read_evidence(run, evidence)
             run.shared_field = usual if usual == "supporting_facts" and not fields.evidence else None
-        run.confidence = self._if_valid(layout.confidence, values.confidence_of)
-        run.retrieved = self._if_valid(layout.retrieved, values.titles_of)
+        try:
+            run.confidence = self._optional(layout.confidence, "confidence", values.confidence_of)
+        except InputError as error:
+            if not fields.answer:
+                raise
+            run.warnings = [f"{str(error).removeprefix(f'{run.name}: ')} It is not scored."]
+        run.retrieved = self._optional(layout.retrieved, "list of retrieved passages", values.titles_of)
         question = (*layout.question, *filter(None, [self._columns.get("question")]))
         run.questions = self._optional(question, "question", lambda value: " ".join(texts_in(value)))
         run.prompts = self._optional(layout.prompt, "prompt", lambda value: "\n".join(texts_in(value)))
@@ -131,6 +142,8 @@ class RowReader:
             path = path or self._first_of([position])
         if path:
             ids = column(self._rows, self._use(path))
+            if self._source.sheet and all(id.endswith(".0") and id[:-2].isdecimal() for id in ids):
+                ids = [id[:-2] for id in ids]  # pandas, after a column of integers once held a blank.
             return ids if set(map(type, ids)) == {str} and all(ids) else self._each(values.id_of, ids)
         self._has_ids = keys is not None
         return keys or list(map(str, range(len(self._rows))))
@@ -140,7 +153,7 @@ class RowReader:
         if len(keyed) < len(items):
             for key, item in zip(self._keys, items, strict=True):
                 if keyed[key] != item:
-                    raise repeated_id(self._source, key)
+                    raise repeated_id(self._source, key, self._layout.repeats)
         return keyed
 
     def _converted(self, raw: dict[str, Any], what: str, convert: Callable[[Any], T]) -> dict[str, T]:
@@ -164,31 +177,60 @@ class RowReader:
         path = self._first_of(paths)
         return self._converted(self._given(path), what, convert) if path else {}
 
-    def _if_valid(self, paths: Iterable[str], convert: Callable[[Any], T]) -> dict[str, T]:
-        """A field of this name may be the user's own. If it does not fit, it is one more unknown field."""
-        known = len(self._known)
-        try:
-            return self._optional(paths, "", convert)
-        except InputError:
-            del self._known[known:]
-            return {}
+    def _answers_and_failures(self) -> list[Any]:
+        """Each row's answer as it is written, or None for a failure."""
+        answers, layout = column(self._rows, self._answer), self._layout
+        if self._source.sheet:
+            answers = self._each(values.listed_in_cell, answers)
+        # What the API said of a request stands beside its answer, or further out.
+        steps = self._answer.split(".")
+        places = [".".join([*steps[:depth], ""]) for depth in range(len(steps))]
+        errors, endings = (
+            [
+                column(self._rows, place + name)
+                for place in places
+                if place + name != self._answer and self._has(place + name)
+            ]
+            for name in (_ERROR, "finish_reason")
+        )
+        if not (layout.is_harness or errors or endings):
+            return answers
+        for position, answer in enumerate(answers):
+            is_empty = isinstance(answer, str) and not answer.strip()
+            own = [
+                e
+                for each in errors
+                if not values.is_blank(e := each[position]) and str(e).lower() not in _NO_ERROR
+            ]
+            # In a layout of the user's own, text beside an answer may be a note on what is wrong with it.
+            is_note = self._fields.answer and not is_empty and all(isinstance(error, str) for error in own)
+            is_cut_off = any(each[position] in CUT_OFF for each in endings)
+            if (
+                (own and not is_note)
+                or (is_cut_off and (is_empty or layout.is_harness))
+                or (is_empty and layout.is_harness)
+            ):
+                answers[position] = None
+        return answers
+
+    def _drop_retried(self) -> None:
+        """A log keeps the row of a request that failed, and later that of its second try."""
+        failed = list(map(values.is_blank, self._raw_answers))
+        answered = {key for key, is_failed in zip(self._keys, failed, strict=True) if not is_failed}
+        kept = [
+            not (is_failed and key in answered) for key, is_failed in zip(self._keys, failed, strict=True)
+        ]
+        self._rows, self._keys = list(compress(self._rows, kept)), list(compress(self._keys, kept))
+        self._raw_answers = [
+            None if values.is_blank(each) else each for each in compress(self._raw_answers, kept)
+        ]
 
     def _read_answers(self, run: Run) -> None:
-        raw: dict[str, Any] = self._keyed(column(self._rows, self._answer))
+        raw: dict[str, Any] = self._keyed(self._raw_answers)
         run.answers = raw
         if set(map(type, raw.values())) != {str}:
             run.answers = self._converted(raw, "answer", values.answer_of)
             run.lists = {key: value for key, value in raw.items() if type(value) is list and len(value) > 1}
-        if self._layout.is_harness:
-            run.answers.update(
-                {k: None for k, value in raw.items() if type(value) is str and not value.strip()}
-            )
-        if _ERROR in self._names and self._answer != _ERROR:
-            for key, error in self._given(_ERROR).items():
-                # In a layout of the user's own, text beside an answer may be a note on what is wrong with it.
-                is_note = self._fields.answer and isinstance(error, str) and run.answers[key]
-                if error and not is_note and str(error).lower() not in ("false", "0"):
-                    run.answers[key] = None
 
     def _read_evidence(self, run: Run, path: str) -> None:
         raw = self._given(self._use(path))
@@ -207,7 +249,9 @@ class RowReader:
             raw = {k: v for k, v in self._keyed(column(self._rows, named)).items() if not values.is_blank(v)}
             run.references = self._converted(raw, "gold", values.references_of)
         else:
-            run.references = self._if_valid(self._layout.references, values.references_of)
+            # A task may have a target of any shape. One that is no text cannot check the join.
+            with suppress(InputError):
+                run.references = self._optional(self._layout.references, "gold", values.references_of)
         if strip := self._layout.reference_text:
             run.references = {key: list(map(strip, texts)) for key, texts in run.references.items()}
 
@@ -216,6 +260,11 @@ class RowReader:
             with suppress(msgspec.ValidationError):
                 msgspec.convert(list(filter(is_given, column(self._rows, name))), list[list[dict[str, int]]])
                 self._known.append(name)
+        if self._source.sheet and self._source.sheet.unnamed and not self._fields.answer:
+            raise self._source.error(
+                "has a column with no name, which could hold the answer "
+                f"({values.shown(self._source.sheet.unnamed)}). Name it or remove it."
+            )
         if not self._names.keys() - self._known and self._layout is OWN:
             return
         rows = dict(zip(self._keys, self._rows, strict=True))

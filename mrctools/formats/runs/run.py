@@ -44,6 +44,8 @@ class Run(Struct):
     # Answers that came as a list of several texts, and were joined.
     lists: dict[str, list[str]] = {}
     path: str | None = None
+    # Where rows with ids stood in an object: the key of each, which may be the better id.
+    outer_keys: dict[str, str] = {}
     has_ids: bool = True
     # Whether the ids are only positions in the data that the harness was given.
     counts_rows: bool = False

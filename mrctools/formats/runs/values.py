@@ -1,6 +1,5 @@
 """A field's value as an answer, as evidence or as references. Each raises ValueError with the cause."""
 
-import ast
 import json
 import re
 from contextlib import suppress
@@ -16,6 +15,9 @@ from mrctools.formats.runs.run import Citation
 from mrctools.schema import Fact
 
 _LONGEST_PRINTED_LIST = 20_000
+_STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_NUMPY = re.compile(rf"""({_STRING})\s+(?=['"])|({_STRING})|array\(|(?<=\])(?:,\s*dtype=[^)]{{1,20}})?\)""")
+_looks_printed = re.compile(r"""(?s)\[['"].*['"]\]|\{['"]text['"]:.*\}""").fullmatch
 _are_numbers = re.compile(r"\d{1,6}(?:[\s,，、;；|]+\d{1,6})*").fullmatch
 
 
@@ -87,19 +89,34 @@ def _from_cell(text: str) -> Any:
 
 
 def _unprinted(text: str) -> Any:
-    """The list or the object that JSON or Python printed as this text; or else the text."""
-    if text[:1] + text[-1:] in ("[]", "{}") and len(text) <= _LONGEST_PRINTED_LIST:
-        # literal_eval builds plain values, and runs nothing.
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return json.loads(json.dumps(parse(text)))
+    """The list or the object that JSON, Python or NumPy printed as this text; or else the text."""
+    if text[:1] + text[-1:] not in ("[]", "{}") or len(text) > _LONGEST_PRINTED_LIST:
+        return text
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    from ast import literal_eval
+
+    # NumPy prints ['a' 'b'], which Python would read as ['ab'], and array([...], dtype=object).
+    plain = _NUMPY.sub(lambda found: f"{found[1]}," if found[1] else found[2] or "", text)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return json.loads(json.dumps(literal_eval(plain)))  # It builds plain values, and runs nothing.
     return text
+
+
+def listed_in_cell(text: str) -> str | list[str]:
+    """A sheet's answer, which is a list of texts where pandas printed one."""
+    printed = _unprinted(text.strip())
+    return printed if printed and isinstance(printed, list) and set(map(type, printed)) == {str} else text
 
 
 def references_of(value: Any) -> list[str]:
     """An empty list means that there is no answer."""
     if isinstance(value, str):
         printed = _unprinted(value.strip())
+        if isinstance(printed, str) and _looks_printed(printed):
+            raise ValueError(
+                f'is {shown(value)}, a list in a form that cannot be read. Write it as ["a", "b"].'
+            )
         # A reference may be `[1]`. Only texts in a list were printed by a harness.
         is_texts = isinstance(printed, list) and all(isinstance(each, str | dict) for each in printed)
         value = printed if is_texts or (isinstance(printed, dict) and "text" in printed) else value
@@ -120,6 +137,12 @@ def confidence_of(value: object) -> float:
 
 
 def titles_of(value: object) -> list[str]:
-    if not isinstance(value, list) or not all(isinstance(title, str) for title in value):
-        raise ValueError(f"is {shown(value)}. Give a list of the passages' titles.")
-    return value
+    listed = _unprinted(value.strip()) if isinstance(value, str) else value
+    titles = (
+        [each.get("title") if isinstance(each, dict) else each for each in listed]
+        if isinstance(listed, list)
+        else [None]
+    )
+    if not all(isinstance(title, str) for title in titles):
+        raise ValueError(f"is {shown(value)}. Give a list of their titles, or rename the field.")
+    return list(map(str, titles))
