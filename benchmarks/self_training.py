@@ -56,6 +56,11 @@ def main():
         return labelled[record.id].evidence[0].sentence
 
     for name in given.parts:
+        chance = fmean(
+            len({fact.sentence for fact in each.evidence}) / len(each.passages[0].sentences)
+            for each in parts[name]
+        )
+        print(f"{name}, by chance: {100 * chance:.1f}%")
         for choose in (by_bigrams, by_prior, by_model):
             print(f"{name}, {choose.__name__}: {share_right(parts[name], choose)}")
     reported = [record for name in given.parts for record in parts[name]]

@@ -41,7 +41,13 @@ OWN = {
 ROWS = {
     "baseline, all windows": ("baseline", {"batch_size": 16}),
     "th-net, all windows": ("th-net", {"segments": 4}),
-    "th-net, 10 paragraphs": ("th-net", {"segments": 4, "max_passages": 10}),
+}
+# One trained model, with a part left out of the answer's score.
+PRUNED = {"segments": 4, "max_passages": 10, "content_weight": 1}
+ABLATIONS = {
+    "th-net": ("th-net", PRUNED),
+    "without the verifier": ("th-net", PRUNED | {"verifier_weight": 0}),
+    "without the content branch": ("th-net", PRUNED | {"content_weight": 0}),
 }
 TURN = 20
 
@@ -69,12 +75,12 @@ def in_article(record, article, paragraphs):
     )
 
 
-def parts_of(data):
+def parts_of(data, questions):
     for name, part in mrctools.split(data, group_by="title").parts.items():
         articles = defaultdict(dict)
         for record in part.records:
             articles[record.passages[0].title][record.passages[0].text] = record.passages[0]
-        sample = random.Random(0).sample(part.records, QUESTIONS[name])
+        sample = random.Random(0).sample(part.records, questions[name])
         sample.sort(key=lambda record: record.passages[0].title)
         print(f"{name}: {len(sample)} questions on {len(articles)} articles")
         yield [
@@ -83,9 +89,9 @@ def parts_of(data):
         ]
 
 
-def race(folder, test):
+def race(folder, test, rows):
     readers = {
-        row: mrctools.load_model(folder / name, settings=changes) for row, (name, changes) in ROWS.items()
+        row: mrctools.load_model(folder / name, settings=changes) for row, (name, changes) in rows.items()
     }
     seconds, predictions = Counter(), defaultdict(list)
     for start in range(0, len(test), TURN):
@@ -93,7 +99,7 @@ def race(folder, test):
             started = time.process_time()
             predictions[row] += reader.predict(test[start : start + TURN]).predictions
             seconds[row] += time.process_time() - started
-    first = next(iter(ROWS))
+    first = next(iter(rows))
     for row, given in predictions.items():
         scores = mrctools.score(given, test).metrics
         gain = mrctools.compare(predictions[first], given, test).to_dict()["metrics"]["f1"]
@@ -106,10 +112,13 @@ def main():
     parser.add_argument("data")
     parser.add_argument("folder", type=Path, help="for the models; those already there are kept")
     parser.add_argument("--only-train", choices=OWN)
+    parser.add_argument("--ablate", action="store_true", help="th-net with and without its parts")
+    parser.add_argument("--questions", type=int, default=QUESTIONS["train"], help="for training")
     given = parser.parse_args()
 
-    train, dev, test = parts_of(given.data)
-    for name in [given.only_train] if given.only_train else OWN:
+    train, dev, test = parts_of(given.data, QUESTIONS | {"train": given.questions})
+    rows = ABLATIONS if given.ablate else ROWS
+    for name in [given.only_train] if given.only_train else dict(rows.values()):
         if not (given.folder / name).exists():
             started = time.process_time()
             with progress_bar(name) as progress:
@@ -117,7 +126,7 @@ def main():
                 mrctools.train(train, dev, given.folder / name, reader=name, resume=True, **options)
             print(f"{name}: trained in {time.process_time() - started:.0f} CPU seconds", flush=True)
     if not given.only_train:
-        race(given.folder, test)
+        race(given.folder, test, rows)
 
 
 if __name__ == "__main__":

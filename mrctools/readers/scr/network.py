@@ -91,7 +91,7 @@ class FeedForward(nn.Module):
 class PathGenerator(nn.Module):
     def __init__(self, width: int, settings: ScrSettings) -> None:
         super().__init__()
-        self.hops = settings.hops
+        self.hops, self.follow_overlap = settings.hops, settings.follow_overlap
         self.attention, self.norm = Attention(width, settings.heads), nn.LayerNorm(width)
         self.attention.output = zero_linear(width, width)
         self.dropout = nn.Dropout(settings.dropout)
@@ -112,8 +112,10 @@ class PathGenerator(nn.Module):
             memory = self.cell(torch.cat([self.pool(path), query], -1), memory)
             state = memory[0][:, None]  # h
             scores = self.score(torch.tanh(keys + self.of_state(state) + self.of_both(sentences * state)))
-            # Ours: a hop leans to sentences like the last node, and so must lean away from those it has read.
-            scores = scores[..., 0].float() + linked + unread.clamp(min=1e-4).log()
+            scores = scores[..., 0].float()
+            if self.follow_overlap:
+                # A hop leans to sentences like the last node, and so must lean away from those it has read.
+                scores = scores + linked + unread.clamp(min=1e-4).log()
             hops.append(masked(scores, real).softmax(-1))  # ε
             unread = unread * (1 - hops[-1])
             path = torch.cat([path, self.append(hops[-1][:, None] @ sentences)], 1)
@@ -124,6 +126,7 @@ class PathGenerator(nn.Module):
 class PathEvaluator(nn.Module):
     def __init__(self, width: int, settings: ScrSettings) -> None:
         super().__init__()
+        self.follow_overlap = settings.follow_overlap
         self.fuse = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), nn.Dropout(settings.dropout))
         self.pool = NestedMechanism(width, settings.nested)
         self.score = nn.Sequential(nn.Linear(3 * width, width), nn.ReLU(), zero_linear(width, 1))
@@ -137,14 +140,14 @@ class PathEvaluator(nn.Module):
         logits: Tensor = self.score(torch.cat([summary, candidates, summary * candidates], -1))[
             ..., 0
         ].float()
-        return logits + torch.sum(summary * candidates * self.likeness, -1)
+        return logits + torch.sum(summary * candidates * self.likeness, -1) if self.follow_overlap else logits
 
 
 class ScrNetwork(WordNetwork):
     def __init__(self, vocabulary: Vocabulary, settings: ScrSettings) -> None:
         super().__init__(vocabulary, settings)
         features, width = settings.word_size + settings.ngram_size, 2 * settings.hidden
-        self.every_hop = settings.every_hop
+        self.every_hop, self.follow_overlap = settings.every_hop, settings.follow_overlap
         self.ngrams = nn.EmbeddingBag(NGRAM_BUCKETS, settings.ngram_size, padding_idx=0)
         self.highways = nn.Sequential(Highway(features), Highway(features))
         self.lstm = BiLSTM(features, width, settings.dropout)
@@ -153,6 +156,10 @@ class ScrNetwork(WordNetwork):
         nn.init.normal_(self.skip.weight, std=3 * features**-0.5)
         self.pool = NestedMechanism(width, settings.nested)
         self.generator, self.evaluator = PathGenerator(width, settings), PathEvaluator(width, settings)
+        if not settings.follow_overlap:
+            for layer in self.modules():
+                if isinstance(layer, nn.Linear):
+                    layer.reset_parameters()
 
     def read(self, inputs: ScrInputs, every_hop: bool = False) -> tuple[Tensor, Tensor]:
         """The candidates' logits [paths,B,c] after the last hop or after each, and ε [B,hops,n]."""
@@ -160,7 +167,9 @@ class ScrNetwork(WordNetwork):
 
         def encode(texts: Pieces) -> tuple[Tensor, Tensor]:
             words = nn.functional.embedding(texts.words.clamp(min=0), spelled)
-            states = self.lstm(words, texts.words >= 0) + texts.rarity[..., None] * self.skip(words)
+            states = self.lstm(words, texts.words >= 0)
+            if self.follow_overlap:
+                states = states + texts.rarity[..., None] * self.skip(words)
             return states, self.norm(self.pool.of_pieces(states, texts))
 
         (_, sentences), (_, candidates) = encode(inputs.documents), encode(inputs.candidates)  # S, C

@@ -16,6 +16,8 @@ class ScrSettings(WordSettings, kw_only=True):
     nested: bool = True
     # Ours: the loss is taken after each hop, not only after the last.
     every_hop: bool = True
+    # Ours: the network starts as a chain of word overlaps.
+    follow_overlap: bool = True
 
     def __post_init__(self) -> None:
         if 2 * self.hidden % self.heads:

@@ -1,5 +1,6 @@
 """The rounds of self-training, and prediction."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -83,7 +84,9 @@ class SelfTrainingModel(EncoderModel):
                 lambda: run.score(map_distributed(self._answer, dev)),
             )
             dev_score = loop.position.best_dev_score or 0.0
-            run.log({"round": number, "labelled": len(pool), run.objective: dev_score})
+            answers = Counter(_ANSWERS.get(rights[n]) for n, _ in pool if not examples[n].record.candidates)
+            sizes = {"labelled": len(pool), "yes": answers["yes"], "no": answers["no"]}
+            run.log({"round": number, **sizes, run.objective: dev_score})
             run.watcher.say(
                 f"Round {number}, {len(pool):,} with evidence: dev {run.objective} {dev_score:.2f}."
             )

@@ -47,6 +47,7 @@ class SelfTrainingReader(NeuralReader):
             "sort_batches": False,
             "head_learning_rate": 3e-5,
             "prior_weight": 0.0,
+            "balance": False,
         },
     }
 

@@ -10,6 +10,8 @@ class SelfTrainingSettings(EncoderSettings, kw_only=True):
     # After round 0.
     rounds: Count = 4
     per_round: Size = 500  # N
+    # Ours: a round adds as many labels for yes as for no.
+    balance: bool = True
     max_evidence: Size = 1  # K
     answer_confidence: Share = 0.7  # δ
     evidence_confidence: Share = 0.5  # ε
