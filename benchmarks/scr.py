@@ -20,7 +20,10 @@ TASKS = {"shared names": False, "aliases": True}
 
 def by_overlap(record):
     """Twice, go to an unread fact that holds the last word, and take that fact's own last word."""
-    facts, word = [passage.text.rstrip(".").split() for passage in record.passages], record.question.split()[-1]
+    facts, word = (
+        [passage.text.rstrip(".").split() for passage in record.passages],
+        record.question.split()[-1],
+    )
     for _ in range(2):
         fact = max(facts, key=lambda words: word in words)
         facts.remove(fact)
@@ -36,7 +39,9 @@ def main():
         for name, settings in SYSTEMS.items():
             with tempfile.TemporaryDirectory() as folder:
                 started, model = time.process_time(), Path(folder, "model")
-                mrctools.train(train, dev, model, reader="scr", preset="cpu", settings={"epochs": 4} | settings)
+                mrctools.train(
+                    train, dev, model, reader="scr", preset="cpu", settings={"epochs": 4} | settings
+                )
                 seconds = time.process_time() - started
                 predictions = mrctools.predict(model, test).predictions
             accuracy = mrctools.score(predictions, test).metrics["accuracy"]

@@ -10,7 +10,9 @@ _SYLLABLES = ["ba", "de", "fi", "go", "ku", "la", "me", "ni", "po", "ru"]
 _STEMS = [first + second for first in _SYLLABLES for second in _SYLLABLES]
 
 
-def workplaces(count: int, seed: int = 0, chains: int = 4, names: int = 50, aliases: bool = False) -> list[Record]:
+def workplaces(
+    count: int, seed: int = 0, chains: int = 4, names: int = 50, aliases: bool = False
+) -> list[Record]:
     """In WikiHop's layout, with a document for each fact. Every question draws its facts afresh.
 
     No document has both the person and a town, and every candidate ends a chain of the same form, so one
@@ -19,7 +21,8 @@ def workplaces(count: int, seed: int = 0, chains: int = 4, names: int = 50, alia
     """
     rng = random.Random(seed)
     return load(
-        [_question(f"{seed}-{n}", chains, _STEMS[:names], aliases, rng) for n in range(count)], format="qangaroo"
+        [_question(f"{seed}-{n}", chains, _STEMS[:names], aliases, rng) for n in range(count)],
+        format="qangaroo",
     )
 
 

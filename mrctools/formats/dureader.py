@@ -83,6 +83,12 @@ def _write(records: Iterable[Record], target: Target) -> None:
     target.write_items(map(_item, records), lines=True)
 
 
+def selected_documents(record: Record) -> set[int]:
+    """The passages that the annotators took their answers from, if the record is DuReader's."""
+    documents = base.unpack(record, "dureader").get("documents", ())
+    return {number for number, document in enumerate(documents) if document.get("is_selected") is True}
+
+
 def _shortened_extra(record: Record) -> str:
     """The leftovers hold the whole text as words, and answers located in those."""
     extra = base.unpack(record, "dureader")

@@ -14,7 +14,8 @@ import msgspec
 from msgspec import Raw
 
 from mrctools.errors import InputError
-from mrctools.files import Buffer, Content, as_utf8, decoded, not_utf8, read_content
+from mrctools.files import Buffer, Content, as_utf8, decoded, name_of, not_utf8, read_content
+from mrctools.formats.saved_dataset import is_saved_dataset, load_saved_dataset
 from mrctools.progress import Progress
 
 if TYPE_CHECKING:
@@ -58,6 +59,9 @@ class Source:
         name: str = "the data in memory",
     ) -> None:
         """A `lasting` source copies its file, which may be rewritten while the source is in use."""
+        if isinstance(given, str | os.PathLike) and is_saved_dataset(given):
+            self.name = name_of(given)
+            given = Content(os.fspath(given), self._encode(load_saved_dataset(given)))
         given = read_content(given) if isinstance(given, str | os.PathLike) else given
         self.path = given.path if isinstance(given, Content) else None
         self.name = given.name if isinstance(given, Content) else name

@@ -32,16 +32,18 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def csv_text(rows: Iterable[Sequence[object]]) -> str:
+def csv_text(rows: Iterable[Sequence[object]], line_end: str = "\n") -> str:
+    """By default for a text stream, which on Windows adds the carriage returns itself."""
+
     def guarded(row: Sequence[object]) -> Iterator[object]:
         return ("'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row)
 
     buffer = io.StringIO()
-    csv.writer(buffer).writerows(map(guarded, rows))
+    csv.writer(buffer, lineterminator=line_end).writerows(map(guarded, rows))
     return buffer.getvalue()
 
 
 def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
-    text = csv_text(rows)
+    text = csv_text(rows, "\r\n")
     # Excel reads anything but ASCII only after a byte-order mark.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")

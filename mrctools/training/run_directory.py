@@ -115,6 +115,32 @@ class RunDirectory:
                 shutil.rmtree(self.root, ignore_errors=True)
             raise
         if self.output.exists():
-            self.output.rename(self.root / "replaced")
-        self.unfinished.rename(self.output)
+            self._fill_output()
+        else:
+            self.unfinished.rename(self.output)
         shutil.rmtree(self.root)
+
+    def _fill_output(self) -> None:
+        """The folder stays, since it may be a mount point. The old model goes once the new one is there."""
+        old = list(self.output.iterdir())
+        arriving = self.output / ".arriving"
+        try:
+            try:
+                self.unfinished.rename(arriving)
+            except OSError:
+                shutil.copytree(self.unfinished, arriving, copy_function=shutil.copyfile)
+        except BaseException as error:
+            shutil.rmtree(arriving, ignore_errors=True)
+            if not isinstance(error, OSError):
+                raise
+            raise InputError(
+                f"{self.name}: cannot write the model there. Take it from {self.unfinished}."
+            ) from None
+        for path in old:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        for path in list(arriving.iterdir()):
+            path.rename(self.output / path.name)
+        arriving.rmdir()

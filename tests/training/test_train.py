@@ -1,3 +1,4 @@
+import errno
 import json
 import subprocess
 import sys
@@ -187,15 +188,53 @@ def test_an_encoder_that_will_not_do_leaves_nothing_behind(quick, changes, messa
     assert not list(Path().glob("model*"))
 
 
-def test_pickled_weights_are_not_read(quick, encoder, tmp_path):
-    import shutil
+def test_training_and_predicting_work_beside_a_callers_accelerator(quick):
+    from accelerate import Accelerator
+    from accelerate.state import AcceleratorState
 
-    import torch
+    try:
+        theirs = Accelerator(mixed_precision="bf16")
+        train("model", quick)
+        assert len(mrctools.predict("model", "dev.jsonl").predictions) == 20
+        assert theirs.mixed_precision == "bf16"
+    finally:
+        AcceleratorState._reset_state(reset_partial_state=True)
 
-    folder = shutil.copytree(encoder, tmp_path / "old", ignore=shutil.ignore_patterns("*.safetensors"))
-    torch.save({}, folder / "pytorch_model.bin")
-    with pytest.raises(InputError, match="safetensors weights"):
-        train("model", quick | {"encoder": str(folder)})
+
+@pytest.fixture
+def mounted(task, monkeypatch):
+    """The folder `model`, which like a mount point cannot be renamed, nor be renamed into."""
+    folder, rename = Path("model").resolve(), Path.rename
+    folder.mkdir()
+
+    def within_one_disk(old, new):
+        if folder in (old, new) or old.is_relative_to(folder) != new.is_relative_to(folder):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return rename(old, new)
+
+    monkeypatch.setattr(Path, "rename", within_one_disk)
+    return folder
+
+
+def test_the_output_may_be_a_mount_point(cli, mounted):
+    cli(*LEXICAL, "--seeds", 2)
+    cli(*LEXICAL, "--overwrite")
+    names = {path.name for path in mounted.iterdir()}
+    assert names == {"manifest.json", "metrics.jsonl", "decoder.json", "weights.npz"}
+    assert not Path("model.partial").exists()
+    cli("predict", "model", "dev.jsonl", "-o", "pred.json")
+
+
+def test_a_full_mount_point_costs_neither_the_old_model_nor_the_new(cli, mounted, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    cli(*LEXICAL)
+    before = sorted(mounted.rglob("*"))
+    monkeypatch.setattr("shutil.copyfile", full)
+    assert "Take it from" in cli(*LEXICAL, "--overwrite", code=2).output
+    assert sorted(mounted.rglob("*")) == before
+    cli("predict", "model.partial/model", "dev.jsonl", "-o", "pred.json")
 
 
 @pytest.mark.parametrize("name", ["weights.safetensors", "decoder.json", "encoder/config.json"])

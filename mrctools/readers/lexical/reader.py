@@ -44,16 +44,16 @@ class LexicalReader:
             context for context, known in zip(contexts, evidence_to_learn(train), strict=True) if known
         ]
         self._fit_evidence(
-            [context for context in with_evidence if context.record.evidence and context.places], run.seed
+            [context for context in with_evidence if context.record.evidence and context.places]
         )
         run.watcher.advance(1, 3)
         logits = [self._evidence_logits(context) for context in contexts]
         kinds = np.array([kind_of(record.answer) for record in train if record.answer])
         features = _hashed([kind_features(*pair) for pair in zip(contexts, logits, strict=True)])
         for kind, name in enumerate(_KINDS):
-            self._fit(name, features, kinds == kind, run.seed)
+            self._fit(name, features, kinds == kind)
         run.watcher.advance(2, 3)
-        self._fit_spans(contexts, logits, run.seed)
+        self._fit_spans(contexts, logits)
         run.watcher.advance(3, 3)
 
     def read(self, records: list[Record]) -> list[Reading]:
@@ -79,20 +79,17 @@ class LexicalReader:
     def _contexts(self, records: Sequence[Record]) -> list[Context]:
         return [Context(record) for record in select_passages(records, self.settings.max_passages)]
 
-    def _fit_evidence(self, contexts: list[Context], seed: int) -> None:
+    def _fit_evidence(self, contexts: list[Context]) -> None:
         cited = []
         for context in contexts:
             facts = {(fact.passage, fact.sentence) for fact in context.record.evidence or ()}
             cited += [place in facts for place in context.places]
         if contexts:
             self._fit(
-                "evidence",
-                np.vstack([context.sentence_features() for context in contexts]),
-                np.array(cited),
-                seed,
+                "evidence", np.vstack([context.sentence_features() for context in contexts]), np.array(cited)
             )
 
-    def _fit_spans(self, contexts: list[Context], logits: list[Array], seed: int) -> None:
+    def _fit_spans(self, contexts: list[Context], logits: list[Array]) -> None:
         rows: list[list[str]] = []
         edges = []
         for context, own in zip(contexts, logits, strict=True):
@@ -106,17 +103,23 @@ class LexicalReader:
         if rows:
             features = _hashed(rows)
             for name, column in zip(("start", "end"), np.array(edges).T, strict=True):
-                self._fit(name, features, column, seed)
+                self._fit(name, features, column)
 
-    def _fit(self, name: str, features: Any, labels: Array, seed: int) -> None:
+    def _fit(self, name: str, features: Any, labels: Array) -> None:
+        from scipy import sparse
         from sklearn.linear_model import LogisticRegression
 
+        weights = self.weights[name] = np.zeros(features.shape[1] + 1)
         if labels.all() or not labels.any():
-            self.weights[name] = np.append(np.zeros(features.shape[1]), 20.0 if labels.any() else -20.0)
-        else:
-            model = LogisticRegression(C=self.settings.c, solver="liblinear", tol=1e-3, random_state=seed)
-            model.fit(features, labels)
-            self.weights[name] = np.append(model.coef_, model.intercept_)
+            weights[-1] = 20.0 if labels.any() else -20.0
+            return
+        # As a column of ones, the intercept is regularised too.
+        table = sparse.hstack([sparse.csr_array(features), np.ones((len(labels), 1))], "csr", np.float64)
+        used = np.flatnonzero(np.bincount(table.indices))
+        model = LogisticRegression(solver="newton-cg", fit_intercept=False, tol=1e-5)
+        # Weighing every row by c is the same as C, whose name differs between versions of scikit-learn.
+        model.fit(table[:, used], labels, sample_weight=np.full(len(labels), self.settings.c))
+        weights[used] = model.coef_[0]
 
     def _logits(self, name: str, features: Any) -> Array:
         logits: Array = features @ self.weights[name][:-1] + self.weights[name][-1]

@@ -31,6 +31,8 @@ class Example(NamedTuple):
     passages: list[Words]
     # [word]: its passage in the record, or -1 where no answer can stand.
     regions: Array
+    # For each of `passages`, its number in the record.
+    numbers: list[int]
 
     @property
     def written(self) -> list[str]:
@@ -62,7 +64,7 @@ def _example(record: Record, settings: MultiAnswerSettings) -> Example:
         each[: settings.max_question] for each in _words("", record.question, record.chinese)
     )
     passages = passages or [_words("", "", record.chinese)]
-    return Example(record, question, passages, np.concatenate([np.zeros(0, int), *regions]))
+    return Example(record, question, passages, np.concatenate([np.zeros(0, int), *regions]), list(kept))
 
 
 @lru_cache(maxsize=64)

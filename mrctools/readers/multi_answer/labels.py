@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mrctools.formats.dureader import selected_documents
 from mrctools.readers.decoding import SPAN, Array, kind_of
 from mrctools.readers.multi_answer.examples import Example
 from mrctools.schema import Answer
 from mrctools.scoring.rules import RULES
+from mrctools.text.overlap import searchable
 from mrctools.text.rouge import f_beta, prefix_subsequences, rouge_l
 
 NOT_A_SPAN = -1
@@ -30,6 +32,18 @@ def labels_of(example: Example, longest: int) -> list[SpanLabel]:
     """For each reference that shares anything with the passages, the span that matches it best."""
     labels = [_located(example, each) or _sought(example, each, longest) for each in references_of(example)]
     return [label for label in labels if label.match > 0]
+
+
+def holders_of(example: Example, labels: Sequence[SpanLabel]) -> list[bool]:
+    """Whether each passage holds an answer: a label, a whole reference, or what the annotators selected."""
+    marked = {int(example.regions[label.first]) for label in labels} | selected_documents(example.record)
+    record = example.record
+    references = [searchable(each.text, record.chinese) for each in references_of(example)]
+    texts = (searchable(record.passages[number].text, record.chinese) for number in example.numbers)
+    return [
+        number in marked or any(reference in text for reference in references if reference.strip())
+        for number, text in zip(example.numbers, texts, strict=True)
+    ]
 
 
 def _located(example: Example, answer: Answer) -> SpanLabel | None:

@@ -13,7 +13,14 @@ from mrctools.errors import InputError, counted
 from mrctools.readers.base import Metrics, TrainingRun
 from mrctools.readers.decoding import SPAN, Array, Decoder, Reading, best_spans, kind_of, tune
 from mrctools.readers.multi_answer.examples import Example, Words, examples_of, in_source
-from mrctools.readers.multi_answer.labels import NOT_A_SPAN, SpanLabel, labels_of, references_of, rouge_table
+from mrctools.readers.multi_answer.labels import (
+    NOT_A_SPAN,
+    SpanLabel,
+    holders_of,
+    labels_of,
+    references_of,
+    rouge_table,
+)
 from mrctools.readers.multi_answer.network import MultiAnswerInputs, MultiAnswerNetwork, TaggedWords, Targets
 from mrctools.readers.multi_answer.settings import MultiAnswerSettings
 from mrctools.readers.neural.batches import IGNORE
@@ -166,6 +173,4 @@ def _selected(item: LabelledExample) -> list[int]:
     passages = item.example.passages
     if len(passages) == 1 or not item.labels:
         return [IGNORE] * len(passages)
-    ends = np.cumsum([len(passage.lower) for passage in passages])
-    holders = np.searchsorted(ends, [label.first for label in item.labels], side="right")
-    return [int(number in holders) for number in range(len(passages))]
+    return list(map(int, holders_of(item.example, item.labels)))

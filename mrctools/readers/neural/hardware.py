@@ -1,13 +1,25 @@
 """The device and the precision."""
 
+import os
+
 import torch
 
+from mrctools.errors import InputError
 from mrctools.readers.neural.settings import Precision
 
 
 def default_device() -> torch.device:
+    """The one that MRCTOOLS_DEVICE names, or else the accelerator if there is one."""
     found = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
-    return found or torch.device("cpu")
+    names = ["cpu"]
+    if found:
+        names += [found.type, *(f"{found.type}:{n}" for n in range(torch.accelerator.device_count()))]
+    name = os.environ.get("MRCTOOLS_DEVICE") or (found.type if found else "cpu")
+    if name not in names:
+        raise InputError(
+            f"MRCTOOLS_DEVICE is {name!r}, and torch finds no such device. Choose from: {', '.join(names)}."
+        )
+    return torch.device(name)
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -35,11 +35,11 @@ class Loop:
         """A run that fits several times gives each loop a `name` of its own, so that each resumes."""
         self.settings = settings
         self.run = run
-        self.accelerator = distributed.accelerator()
-        self.network = network.to(self.accelerator.device)
+        self.processes, self.device = distributed.processes(), distributed.device()
+        self.network = network.to(self.device)
         self.optimizer = _optimizer(network, settings)
-        self.wrapped = self.accelerator.prepare_model(network)
-        self.position = Position(processes=self.accelerator.num_processes)
+        self.wrapped = distributed.synchronised(network)
+        self.position = Position(processes=self.processes.num_processes)
         self.best: Weights = {}
         self.checkpoint = run.scratch / f"{name}.safetensors"
 
@@ -54,7 +54,7 @@ class Loop:
 
         An example is a number, and its cost is `lengths[number]`. What `collate` draws from torch is seeded.
         """
-        processes = self.accelerator.num_processes
+        processes = self.processes.num_processes
         plans = [
             plan_epoch(examples, lengths, self.settings, (self.run.seed, number), processes)
             for number, examples in enumerate(epochs)
@@ -66,7 +66,7 @@ class Loop:
         position, first = self.position, self.position.step
         started = saved = time.monotonic()
         while position.step < len(steps):
-            own = steps[position.step][self.accelerator.process_index :: processes]
+            own = steps[position.step][self.processes.process_index :: processes]
             factor = rate_factor(position.step, len(steps), self.settings.warmup)
             self._seed()
             position.losses.append(self.step([collate(batch) for batch in own], factor))
@@ -82,7 +82,7 @@ class Loop:
             if ends_epoch:
                 self._keep_if_best(evaluate(), epoch_ends.index(position.step) + 1, len(plans))
             if ends_epoch or time.monotonic() - saved > 60 * self.settings.checkpoint_minutes:
-                if self.accelerator.is_main_process:
+                if self.processes.is_main_process:
                     save_checkpoint(self.checkpoint, position, self.network, self.optimizer, self.best)
                 saved = time.monotonic()
         self.network.load_state_dict(self.best, strict=False)
@@ -104,10 +104,15 @@ class Loop:
     def take_stage(self, stage: int, batches: list[Any], carried: list[Any]) -> float:
         total = 0.0
         for number, batch in enumerate(batches):
-            with self.accelerator.no_sync(self.wrapped) if number < len(batches) - 1 else nullcontext():
-                with hardware.autocast(self.settings.precision, self.accelerator.device):
+            # The processes exchange gradients only after a step's last batch.
+            with (
+                getattr(self.wrapped, "no_sync", nullcontext)()
+                if number < len(batches) - 1
+                else nullcontext()
+            ):
+                with hardware.autocast(self.settings.precision, self.device):
                     loss, carried[number] = self.wrapped(batch, stage, carried[number])
-                self.accelerator.backward(loss / len(batches))
+                (loss / len(batches)).backward()
             total += loss.item() / len(batches)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.settings.clip)
         self.optimizer.step()
@@ -117,14 +122,14 @@ class Loop:
 
     def _seed(self) -> None:
         """Afresh for each step, so that a resumed run draws the same numbers with no state saved."""
-        seeds = np.random.SeedSequence([self.run.seed, self.position.step, self.accelerator.process_index])
+        seeds = np.random.SeedSequence([self.run.seed, self.position.step, self.processes.process_index])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
 
     def _resume(self) -> None:
-        self.accelerator.wait_for_everyone()
+        self.processes.wait_for_everyone()
         if self.checkpoint.exists():
             self.position, self.best = load_checkpoint(self.checkpoint, self.network, self.optimizer)
-            if self.position.processes != self.accelerator.num_processes:
+            if self.position.processes != self.processes.num_processes:
                 raise InputError(
                     f"The run was begun on {self.position.processes} process(es). Resume it on as many."
                 )

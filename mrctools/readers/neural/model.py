@@ -29,7 +29,7 @@ class Model:
 
     def join_processes(self) -> None:
         """Before training, which a launcher may spread over several devices."""
-        self.device = distributed.accelerator().device
+        self.device = distributed.device()
 
     def fit(self, train: list[Record], dev: list[Record], run: TrainingRun) -> None:
         raise NotImplementedError

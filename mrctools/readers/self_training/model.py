@@ -68,7 +68,7 @@ class SelfTrainingModel(EncoderModel):
         dev: list[QuestionRows],
         run: TrainingRun,
     ) -> None:
-        accelerator = distributed.accelerator()
+        processes = distributed.processes()
         saved = run.scratch / "rounds.json"
         rounds = read_json(saved, Rounds) if saved.exists() else Rounds([*known.items()])
         pretrained = learned_weights(self.network)
@@ -95,15 +95,15 @@ class SelfTrainingModel(EncoderModel):
                 select(map_distributed(self.attend, examples), rights, pool, self.settings) if more else {}
             )
             rounds = Rounds([*(pool | added).items()], [*rounds.dev_scores, dev_score], finished=not added)
-            if accelerator.is_main_process:
+            if processes.is_main_process:
                 if rounds.best == number:
                     save_weights(self.network, _kept(run, rounds))
                 write_json(saved, rounds)
                 for spent in {loop.checkpoint, *run.scratch.glob("best-*")} - {_kept(run, rounds)}:
                     spent.unlink()
-        accelerator.wait_for_everyone()
+        processes.wait_for_everyone()
         load_weights(self.network, _kept(run, rounds))
-        accelerator.wait_for_everyone()
+        processes.wait_for_everyone()
         run.watcher.say(f"Keeping round {rounds.best}.")
 
     def documents(self, records: list[Record]) -> list[QuestionRows]:

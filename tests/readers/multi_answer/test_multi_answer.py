@@ -12,7 +12,7 @@ import mrctools
 from mrctools import Answer, Passage, Span
 from mrctools.readers.conformance import check_reader
 from mrctools.readers.multi_answer.examples import examples_of, in_source
-from mrctools.readers.multi_answer.labels import NOT_A_SPAN, labels_of, rouge_table
+from mrctools.readers.multi_answer.labels import NOT_A_SPAN, holders_of, labels_of, rouge_table
 from mrctools.readers.multi_answer.losses import answer_loss, risk_loss
 from mrctools.readers.multi_answer.model import LabelledExample
 from mrctools.readers.multi_answer.network import Pointer, bidaf
@@ -128,6 +128,14 @@ def test_passages_share_one_softmax_and_have_a_sigmoid_each():
     torch.testing.assert_close(together.end[1, : alone.end.shape[1]], alone.end[0])
     labelled = [LabelledExample(example, 0, labels_of(example, 6)) for example in examples]
     assert model.targets(labelled, []).selected.tolist() == [1, 0, 1, -100]
+
+
+def test_every_passage_that_holds_an_answer_or_was_selected_is_positive():
+    texts = ["", "赵某借款。", "天气很好。", "赵某已经还款。", "借款人姓赵。"]
+    documents = [{"paragraphs": [text], "is_selected": text == texts[-1]} for text in texts]
+    item = {"question_id": 1, "question": "谁借款？", "documents": documents, "answers": ["赵某"]}
+    [example] = examples_of(mrctools.load([item]), MultiAnswerSettings(**SETTINGS))
+    assert holders_of(example, labels_of(example, 6)) == [True, False, True, True]
 
 
 def test_a_span_over_dropped_sentences_comes_back_in_pieces():

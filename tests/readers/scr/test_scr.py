@@ -36,6 +36,22 @@ def test_it_keeps_the_contract():
     assert "accuracy" in check_reader("scr", SETTINGS | {"epochs": 1}, workplaces(20), workplaces(8, seed=1))
 
 
+def test_without_our_additions_no_layer_starts_at_zero_and_overlap_plays_no_part():
+    model = ScrReader(ScrSettings(**SETTINGS, follow_overlap=False)).new_model()
+    model.make(Vocabulary([], []))
+    network = model.network
+    network((model.inputs(model.examples(workplaces(2))), torch.tensor([0, 1])), 0, None)[0].backward()
+    assert all(each.weight.any() for each in network.modules() if isinstance(each, torch.nn.Linear))
+    unused = {name for name, weights in network.named_parameters() if weights.grad is None}
+    assert unused == {"skip.weight", "generator.likeness", "evaluator.likeness"}
+
+
+def test_aliases_leave_no_word_that_links_the_facts():
+    for record in workplaces(5, aliases=True):
+        facts = [passage.text.rstrip(".").split() for passage in record.passages]
+        assert not {fact[0] for fact in facts} & {fact[-1] for fact in facts}
+
+
 def test_it_learns_two_hops(tmp_path):
     settings = {"hops": 2, "epochs": 3, "dropout": 0.0}
     train, dev = workplaces(2000, names=30), workplaces(100, seed=1, names=30)

@@ -150,6 +150,19 @@ def test_the_selector_takes_the_surest_right_answers_that_are_not_yet_in_the_poo
     assert select(*arguments, SelfTrainingSettings(per_round=1)) == {(1, 0): [0]}
 
 
+def test_the_pool_gets_as_many_labels_for_no_from_a_model_that_always_says_yes():
+    yeses = [0.95, 0.94, 0.93, 0.92, 0.55, 0.6]
+    outputs = [Attended(np.array([0, yes, 1 - yes]), [np.log([0.9, 0.1])], False) for yes in yeses]
+
+    def chosen(**changes):
+        pool = select(outputs, [1, 1, 1, 1, 2, 2], {}, SelfTrainingSettings(answer_confidence=0.6, **changes))
+        return sorted(number for number, _ in pool)
+
+    assert chosen(balance=False) == [0, 1, 2, 3]
+    assert chosen() == [0, 1, 4, 5]
+    assert chosen(per_round=2) == [0, 4]
+
+
 def test_rounds_restart_grow_the_pool_and_resume(encoder, tmp_path, monkeypatch):
     class Stopper(Progress):
         steps = 0

@@ -14,12 +14,16 @@ _HEAD_SIZE = 64
 
 
 def inputs_for(pretrained: Any, batch: Batch) -> dict[str, Tensor]:
-    """The tokens, and their types if this model tells the question from the context by them."""
-    takes_types = (
-        "token_type_ids" in inspect.signature(pretrained.forward).parameters
-        and getattr(pretrained.config, "type_vocab_size", 0) > 1
-    )
-    return {"input_ids": batch.ids} | ({"token_type_ids": batch.types} if takes_types else {})
+    """The tokens, and what else this model tells the question from the context by."""
+    taken = inspect.signature(pretrained.forward).parameters
+    inputs = {"input_ids": batch.ids}
+    if "token_type_ids" in taken and getattr(pretrained.config, "type_vocab_size", 0) > 1:
+        inputs["token_type_ids"] = batch.types
+    if "global_attention_mask" in taken:
+        # A Longformer's tokens see only their neighbours and the global ones: the first, and the question's.
+        inputs["global_attention_mask"] = batch.question.long()
+        inputs["global_attention_mask"][:, 0] = 1
+    return inputs
 
 
 class Encoder(nn.Module):

@@ -29,7 +29,7 @@ _TEXTS_AT_ONCE = 256
 def cache_folder() -> Path | None:
     """Where the user wants states kept between runs. They give the text away, so there is no default."""
     name = os.environ.get("MRCTOOLS_CACHE")
-    return Path(name) if name else None
+    return Path(name).expanduser() if name else None
 
 
 class FrozenStates:
@@ -116,6 +116,8 @@ class FrozenStates:
         ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=self.tokenizer.pad_id)
         real = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
         with hardware.autocast(self.settings.precision, device):
-            states = self.pretrained.eval()(input_ids=ids.to(device), attention_mask=real.to(device))[0]
+            states = self.pretrained.eval()(input_ids=ids.to(device), attention_mask=real.to(device).long())[
+                0
+            ]
         table = states.half().cpu().numpy()
         return [row[len(before) : len(before) + len(piece)] for row, piece in zip(table, pieces, strict=True)]

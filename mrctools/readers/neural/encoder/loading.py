@@ -1,10 +1,11 @@
-"""Pretrained models from the hub or a folder. No code that comes with them is run, and no pickle is read."""
+"""Pretrained models from the hub or a folder. No code that comes with them is run."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -12,9 +13,14 @@ import transformers
 
 from mrctools.errors import InputError
 from mrctools.readers.neural.encoder.frozen import PIECE
+from mrctools.readers.neural.encoder.tokenizer_files import check_fit, load_tokenizer
 from mrctools.readers.neural.settings import EncoderSettings
 
 _ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
+_BY_LAYER = ("layer_types", "attention_window")
+# Before it, a crafted pytorch_model.bin could get past `weights_only` (CVE-2026-24747).
+_SAFE_TORCH = "2.10"
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
 def load_encoder(source: str, settings: EncoderSettings, *, weights: bool) -> tuple[Any, Any]:
@@ -42,11 +48,18 @@ def load_pretrained(
     place = os.path.expanduser(source)
     if source.startswith((".", "/", "~")) and not os.path.isdir(place):
         raise InputError(f"{source}: there is no such folder. Check the path.")
-    with _loading(place):
+    with _loading(place), _unconverted():
         config = transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(place, trust_remote_code=False)
+        tokenizer = load_tokenizer(place)
         if config.is_encoder_decoder:
             raise InputError(f"{source}: has a decoder too. Choose an encoder such as BERT or RoBERTa.")
+        if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise InputError(
+                f"{source}: has no tokenizer that gives character offsets. "
+                "Add its tokenizer.json or vocab.txt."
+            )
+        if weights:
+            check_fit(tokenizer, config, source)
         adapt(config)
         # Named outright, because a config may name an attention kernel to fetch and run.
         fused = getattr(transformers.MODEL_MAPPING[type(config)], "_supports_sdpa", False)
@@ -57,7 +70,12 @@ def load_pretrained(
         }
         if weights:
             model, found = auto_class.from_pretrained(
-                place, config=config, use_safetensors=True, output_loading_info=True, **options
+                place,
+                config=config,
+                use_safetensors=None if torch.__version__ >= _SAFE_TORCH else True,
+                weights_only=True,
+                output_loading_info=True,
+                **options,
             )
             if missing := sorted(key for key in found["missing_keys"] if "pooler" not in key):
                 raise InputError(
@@ -66,8 +84,6 @@ def load_pretrained(
                 )
         else:
             model = auto_class.from_config(config, **options)
-    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise InputError(f"{source}: has no tokenizer that gives character offsets. Add its tokenizer.json.")
     # RoBERTa's positions start after its padding index.
     skipped = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1
     longest = getattr(config, "max_position_embeddings", length + skipped) - skipped
@@ -89,11 +105,28 @@ def _adapt(config: Any, source: str, settings: EncoderSettings) -> None:
                 f"{source}: has only {config.num_hidden_layers} layers. Lower the setting layers."
             )
         config.num_hidden_layers = settings.layers
-        if getattr(config, "layer_types", None):
-            config.layer_types = config.layer_types[: settings.layers]
+        if not settings.layers and hasattr(config, "attention_window"):
+            raise InputError(f"{source}: cannot run with no layers. Raise the setting layers.")
+        for name in _BY_LAYER:
+            if isinstance(values := getattr(config, name, None), list):
+                setattr(config, name, values[: settings.layers])
     for name in _ATTENTION_DROPOUTS:
         if hasattr(config, name) and not settings.attention_dropout:
             setattr(config, name, 0.0)
+
+
+@contextmanager
+def _unconverted() -> Iterator[None]:
+    """Or transformers would ask an outside service to convert a model that has no safetensors."""
+    before = os.environ.get(_NO_CONVERSION)
+    os.environ[_NO_CONVERSION] = "true"
+    try:
+        yield
+    finally:
+        if before is None:
+            os.environ.pop(_NO_CONVERSION, None)
+        else:
+            os.environ[_NO_CONVERSION] = before
 
 
 @contextmanager
@@ -111,9 +144,13 @@ def _loading(source: str) -> Iterator[None]:
     except Exception as error:
         # The hub, the tokenizers and safetensors each have errors of their own.
         cause = str(error).strip().partition("\n")[0].rstrip(".")
+        if isinstance(error, UnpicklingError):
+            # torch's own message advises loading it unsafely.
+            cause = "its weights file is damaged, or holds more than weights"
         raise InputError(
             f"{source}: cannot load the model ({cause}). "
-            "It must be a Hugging Face name or a folder, with a tokenizer and safetensors weights."
+            "It must be a Hugging Face name or a folder, with a tokenizer and weights. "
+            f"Weights that are not safetensors need torch {_SAFE_TORCH}."
         ) from None
     finally:
         logging.set_verbosity(verbosity)

@@ -67,11 +67,11 @@ class EncoderModel(Model):
                 )
 
         self.frozen.folder = cache_folder() or run.shared
-        accelerator = distributed.accelerator()
-        accelerator.wait_for_everyone()
-        with accelerator.split_between_processes(windows) as own:
+        processes = distributed.processes()
+        processes.wait_for_everyone()
+        with processes.split_between_processes(windows) as own:
             self.frozen.prepare((ids for window in own for ids in window.texts), advance)
-        accelerator.wait_for_everyone()
+        processes.wait_for_everyone()
         yield
         self.frozen.folder = cache_folder()
 

@@ -50,11 +50,18 @@ class Tokenizer:
         sample = [
             passage.text for record in records[:: len(records) // 50 + 1] for passage in record.passages
         ]
-        ids = [token for text in sample for token in self.cut(text, False).ids.tolist()]
+        cuts = [self.cut(text, False) for text in sample]
+        ids = [token for cut in cuts for token in cut.ids.tolist()]
         if (share := ids.count(self.pretrained.unk_token_id) / max(len(ids), 1)) > _MOST_UNKNOWN:
             raise InputError(
                 f"{name}: its vocabulary lacks {share:.0%} of the text's tokens. "
                 "Choose a model for the data's language."
+            )
+        # A tokenizer with no token for the unknown leaves those characters out.
+        kept = sum(int((cut.ends - cut.starts).sum()) for cut in cuts)
+        if kept < (1 - _MOST_UNKNOWN) * sum(len("".join(text.split())) for text in sample):
+            raise InputError(
+                f"{name}: its tokenizer drops much of the text. Choose a model for the data's language."
             )
 
     def _find_respelling(self) -> dict[int, str]:

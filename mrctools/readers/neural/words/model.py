@@ -1,5 +1,6 @@
 """A model of words: it makes its vocabulary from the training texts, and saves it with the weights."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -31,7 +32,11 @@ class WordModel(Model):
         settings = self.settings
         # A text counts once, however many questions share it: the rare words teach the unknown one.
         counts = Counter(word for text in set(map(tuple, texts)) for word in text)
-        given = read_vectors(settings.vectors, counts, settings.max_vectors) if settings.vectors else {}
+        given = (
+            read_vectors(os.path.expanduser(settings.vectors), counts, settings.max_vectors)
+            if settings.vectors
+            else {}
+        )
         learned = sorted(word for word, n in counts.items() if n >= settings.min_count and word not in given)
         if given:
             settings.word_size = len(next(iter(given.values())))
