@@ -1,50 +1,58 @@
-"""`multi-answer` on a 6:2:2 split of CJRC dev: the single-answer loss against wavg with risk training.
+"""`multi-answer` on DuReader, which has several passages and references, with one part added at a time.
 
-python benchmarks/multi_answer.py data/cjrc/dev.json runs/multi-answer
+A fifth of the training file chooses the epoch, and the scores are on the other file.
+
+    python benchmarks/multi_answer.py data/dureader/train.json data/dureader/dev.json runs/multi-answer
 """
 
 import argparse
 import time
+from itertools import accumulate
+from operator import or_
 from pathlib import Path
 
 import mrctools
 from mrctools.views.progress import progress_bar
 
-SYSTEMS = {"single": {"loss": "single", "risk_epochs": 0}, "wavg-risk": {"loss": "wavg"}}
-SHARED = {"max_answer": 80}
+# Each keeps the changes of those before it.
+STEPS = {
+    "single": {"loss": "single", "passage_weight": 0, "risk_weight": 0},
+    "wavg": {"loss": "wavg"},
+    "selection": {"passage_weight": 5},
+    "risk": {"risk_weight": 10},
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data")
+    parser.add_argument("train")
+    parser.add_argument("test")
     parser.add_argument("folder", type=Path, help="for the models; those already there are kept")
     parser.add_argument("--seeds", type=int, default=1)
     given = parser.parse_args()
 
-    train, dev, test = (part.records for part in mrctools.split(given.data).parts.values())
-    files = {name: [] for name in SYSTEMS}
-    for seed in range(given.seeds):
-        for name, settings in SYSTEMS.items():
-            model, file = given.folder / f"{name}-{seed}", given.folder / f"{name}-{seed}.json"
-            if not model.exists():
-                started = time.process_time()
-                with progress_bar(name) as progress:
-                    options = {
-                        "preset": "cpu",
-                        "settings": SHARED | settings,
-                        "seed": seed,
-                        "progress": progress,
-                    }
-                    mrctools.train(train, dev, model, reader="multi-answer", resume=True, **options)
-                print(f"{model.name}: trained in {time.process_time() - started:.0f} CPU seconds", flush=True)
-            mrctools.predict(model, test, file)
-            files[name].append(file)
-    print(
-        "F1 by seed:",
-        {name: [mrctools.score(f, test).metrics["f1"] for f in own] for name, own in files.items()},
-    )
-    for metric, row in mrctools.compare(*files.values(), test).to_dict()["metrics"].items():
-        print(metric, row)
+    parts = mrctools.split(given.train, ratio="8:2:0").parts
+    test = [record for record in mrctools.load(given.test) if record.answers]
+    before = None
+    for name, settings in zip(STEPS, accumulate(STEPS.values(), or_), strict=True):
+        model = given.folder / name
+        if not model.exists():
+            started = time.process_time()
+            with progress_bar(name) as progress:
+                options = {"preset": "cpu", "settings": settings, "seeds": given.seeds, "progress": progress}
+                mrctools.train(
+                    parts["train"], parts["dev"], model, reader="multi-answer", resume=True, **options
+                )
+            print(f"{name}: trained in {time.process_time() - started:.0f} CPU seconds")
+        runs = [mrctools.predict(each, test).predictions for each in sorted(model.glob("seed-*")) or [model]]
+        print(name, [mrctools.score(run, test).metrics["rouge_l"] for run in runs], flush=True)
+        if before:
+            print(
+                "over the row before:", mrctools.compare(before, runs, test).to_dict()["metrics"]["rouge_l"]
+            )
+        before = runs
+    lead = [mrctools.Prediction(record.id, record.passages[0].text[:200]) for record in test]
+    print("the first 200 characters", mrctools.score(lead, test).metrics["rouge_l"])
 
 
 if __name__ == "__main__":
