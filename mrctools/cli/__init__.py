@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import signal
 import sys
 from importlib import import_module
@@ -18,7 +17,6 @@ COMMANDS = [
     *("score", "compare", "leaderboard", "gate"),
     *("train", "predict", "ask", "prompt", "readers"),
 ]
-_QUICK = {"score", "compare", "gate"}
 
 
 class Refusal(click.ClickException):
@@ -71,21 +69,13 @@ def run() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Unwinding removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    if set(sys.argv[1:2]) & _QUICK:
-        _run_quickly()
     # Records hold no cycles, and at the default threshold the collector spends its time looking for some.
     gc.set_threshold(500_000, 10, 10)
     try:
         main(prog_name="mrctools")
+    except Exception:
+        # Python would exit with 1, which a CI job takes for a missed gate.
+        sys.excepthook(*sys.exc_info())
+        sys.exit(2)
     finally:
         gc.freeze()
-
-
-def _run_quickly() -> None:
-    """Collecting garbage and freeing each object at the end would take a tenth of a scoring's time."""
-    gc.disable()
-    try:
-        main(prog_name="mrctools")
-    except SystemExit as stop:
-        # click.echo has flushed, and every output file is closed.
-        os._exit(int(stop.code or 0))

@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -25,10 +24,7 @@ T = TypeVar("T")
 
 MAX_RECORD = 2**26
 _CHUNK = 2**23
-# Small enough to stay in the processor's cache while its records are worked on.
-_PIECE = 2**16
 _VISIBLE = re.compile(rb"\S")
-_decode_objects = msgspec.json.Decoder(list[dict[str, Any]]).decode
 
 
 def parse_integer(digits: str) -> int | str:
@@ -222,38 +218,11 @@ class Source:
 
     def with_fields(self, kind: type[T]) -> Iterator[tuple[T, dict[str, Any]]]:
         """Each item as a checked type, and as all the fields that it has."""
-        for position, fields in enumerate(self._objects()):
+        for position, fields in enumerate(self.each(dict[str, Any])):
             try:
                 yield msgspec.convert(fields, kind), fields
             except msgspec.ValidationError as error:
                 raise self.invalid(position, msgspec.json.encode(fields), error) from None
-
-    def _objects(self) -> Iterator[dict[str, Any]]:
-        """A long array is decoded in pieces, each cut where one item seems to end and the next to start.
-
-        A piece decodes only if its cut was right. If one does not, the slower way takes over from there.
-        """
-        done, array = 0, self._array
-        if array is not None and len(array) > _CHUNK:
-            first_key = re.escape(msgspec.json.encode(next(iter(self.first), "")))
-            seam, start = re.compile(rb"\}\s*(,)\s*\{\s*" + first_key), 0
-            with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                while start < len(array):
-                    cut = seam.search(array, start + _PIECE)
-                    end = cut.start(1) if cut else len(array)
-                    if end - start > MAX_RECORD:
-                        break
-                    items = _decode_objects(
-                        b"".join([b"[" * bool(start), array[start:end], b"]" * bool(cut)])
-                    )
-                    if start // _CHUNK != end // _CHUNK:
-                        self.release()
-                        self._advance(end, len(array))
-                    yield from items
-                    done, start = done + len(items), end + 1
-                else:
-                    return
-        yield from islice(self.each(dict[str, Any]), done, None)
 
     def _raw_items(self) -> Iterator[Raw | bytes]:
         if self._array is None:

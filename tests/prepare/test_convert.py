@@ -4,7 +4,7 @@ import datasets
 import jsonschema
 import pandas as pd
 import pytest
-from cases import EXAMPLES, asked, cjrc, example, listed
+from cases import EXAMPLES, asked, cjrc, listed
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -133,13 +133,3 @@ def test_records_follow_the_json_schema_and_a_newer_version_is_refused(tmp_path)
     jsonschema.validate(record, mrctools.json_schema())
     with pytest.raises(InputError, match="version 3"):
         mrctools.load([record | {"version": 3, "new_field": 1}])
-
-
-def test_a_long_array_gives_the_same_records_even_where_its_text_looks_like_a_seam(monkeypatch):
-    items = example("cail2020.json")
-    expected = mrctools.load(items)
-    monkeypatch.setattr("mrctools.formats.source._CHUNK", 100)
-    monkeypatch.setattr("mrctools.formats.source._PIECE", 50)
-    assert mrctools.load(items) == expected
-    items[20]["notes"] = [{"_id": 1}, {"_id": 2}]
-    assert [record.id for record in mrctools.load(items)] == [record.id for record in expected]

@@ -180,3 +180,42 @@ def test_a_baseline_of_version_1_gates_what_kept_its_meaning(cli, save):
     assert "another meaning" in cli(*arguments, "--max-drop", "number_em=50", code=2).stderr
     save("old.json", saved | {"flags": ["clean"]})
     assert "rules have changed" in cli(*arguments, "--max-drop", "f1=50", "--clean", code=2).stderr
+
+
+def cited(right, bare=()):
+    """Predictions for `graded(4)`, with right evidence but on the `bare` questions."""
+    return [
+        {"id": i, "answer": "张三" if i in right else "李四", "evidence": None if i in bare else [["T", 0]]}
+        for i in range(4)
+    ]
+
+
+def test_margins_are_the_distance_to_each_limit():
+    gold = [*graded(4)[0], listed(4, "unknown", [])]
+    now, old = ([*cited(right), {"id": 4, "answer": ""}] for right in ({0}, {0, 1}))
+    verdict = mrctools.gate(
+        now, gold, min={"em": 30}, max={"false_answer_rate": 5}, baseline=old, max_drop={"em": 15}
+    )
+    assert [outcome.margin for outcome in verdict.outcomes] == pytest.approx([10, 5, -5])
+
+
+def test_missing_evidence_counts_only_where_a_condition_needs_it():
+    gold, whole, partial = graded(4)[0], cited({0}), cited({0}, bare={3})
+    assert mrctools.gate(partial, gold, min={"em": 1, "f1": 1})
+    assert mrctools.gate([whole, partial], gold, min={"em": 1, "sp_f1": 1}).missing == 1
+    failing = [*whole[:3], {"id": 3, "answer": None}]
+    for earlier, metric in ((partial, "sp_f1"), (failing, "f1"), (whole[:3], "f1")):
+        with pytest.raises(mrctools.InputError, match="too easy"):
+            mrctools.gate(whole, gold, baseline=mrctools.score(earlier, gold), max_drop={metric: 0})
+    assert mrctools.gate(whole, gold, baseline=mrctools.score(partial, gold), max_drop={"f1": 0})
+
+
+def test_a_saved_baseline_needs_the_same_slice_and_may_be_cleaned():
+    gold = [item | {"type": "ab"[i % 2]} for i, item in enumerate(graded(4)[0])]
+    saved = mrctools.score(cited({0}), gold, clean=True)
+    assert mrctools.gate(cited({0}), gold, baseline=saved, max_drop={"type=a:f1": 0}, clean=True)
+    gold[1]["type"] = "a"
+    with pytest.raises(mrctools.InputError, match="has no type=a:f1"):
+        mrctools.gate(cited({0}), gold, baseline=saved, max_drop={"type=a:f1": 0}, clean=True)
+    del gold[3]["type"]
+    assert "blank on 1 question," in mrctools.gate(cited({0}), gold, min={"type=a:f1": 1}).warnings[0]

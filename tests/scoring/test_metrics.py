@@ -225,3 +225,9 @@ def test_cmrc_gives_two_empty_answers_em_alone():
     gold = cjrc(("《 》。", asked("DEV_0_QUERY_0", ("《 》", 0))))
     metrics = mrctools.score({"DEV_0_QUERY_0": "《 》"}, gold, rules="cmrc2018").metrics
     assert (metrics["em"], metrics["f1"]) == (100, 0)
+
+
+def test_bleus_brevity_uses_the_closest_reference_not_the_shortest():
+    assert dureader([(["甲", "甲乙丙丁戊己"], "甲乙丙丁戊")]).metrics["bleu_4"] == pytest.approx(
+        100 * exp(-1 / 5)
+    )

@@ -6,6 +6,7 @@ import pytest
 from cases import EXAMPLES, asked, cjrc, example, graded, listed
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import mrctools
 from mrctools import Fact, InputError, Prediction
@@ -272,3 +273,51 @@ def test_of_two_answer_columns_the_gold_one_must_be_plain():
 )
 def test_likely_slips_are_pointed_out(predictions, hint):
     assert hint in " ".join(mrctools.score(predictions, [listed(1, "yes")]).warnings)
+
+
+def test_missing_failed_and_evidence_are_counted_apart():
+    gold = [listed(i, "张三") for i in range(5)]
+    run = [
+        Prediction("0", "张三", [Fact("T", 0)]),
+        Prediction("1", "张三"),
+        Prediction("2", None, [Fact("T", 0)]),
+    ]
+    result = mrctools.score(run, gold).to_dict()
+    assert [result[key] for key in ("missing", "failed", "missing_evidence")] == [2, 1, 1]
+    assert (result["metrics"]["em"], result["metrics"]["sp_em"]) == (40, 20)
+
+
+def test_evidence_is_null_where_the_gold_has_none():
+    gold = [{"_id": "1", "question": "Who?", "answer": "Ida"}]
+    result = mrctools.score([Prediction("1", "Ida", [Fact("T", 0)])], gold).to_dict()
+    assert (result["metrics"]["sp_f1"], result["evidence_source"]) == (None, "none")
+
+
+def test_one_untitled_passage_is_cited_by_number_alone():
+    row = {
+        "id": "1",
+        "context": "Ida came. She left.",
+        "question": "Who?",
+        "answer": "Ida",
+        "evidence": "She left.",
+    }
+    scores = [
+        mrctools.score([Prediction("1", "Ida", [Fact("any", n)])], [row]).metrics["sp_f1"] for n in (0, 1)
+    ]
+    assert scores == [0, 100]
+
+
+def test_two_empty_sets_of_derived_evidence_score_in_full_under_any_rules():
+    [record] = mrctools.load([{"id": "1", "context": "Ida came.", "question": "Why?", "answer": "unknown"}])
+    run = [Prediction("1", "", [])]
+    assert mrctools.score(run, [record]).metrics["sp_f1"] == 100
+    assert mrctools.score(run, [replace(record, evidence_source="annotated")]).metrics["sp_f1"] == 0
+
+
+def test_seeds_are_averaged_and_a_metric_that_one_lacks_is_null():
+    gold, predictions = graded(4)
+    cited = [Prediction(id, answer, [Fact("T", 0)]) for id, answer in predictions({0}).items()]
+    metrics = mrctools.score(
+        [cited, [Prediction(*pair) for pair in predictions({0, 1}).items()]], gold
+    ).metrics
+    assert (metrics["em"], metrics["sp_em"]) == (37.5, None)

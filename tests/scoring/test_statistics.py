@@ -146,3 +146,23 @@ def test_compare_lists_what_was_fixed_and_broken(cli, save):
     ]
     for style in ("table", "markdown", "latex"):
         assert "+5.00" in cli("compare", *files, "--format", style).stdout
+
+
+def test_a_question_is_fixed_by_the_mean_of_the_seeds():
+    gold, predictions = graded(3)
+    seeds = [predictions({0, 1}), predictions({0, 2}), predictions({0, 1})]
+    result = mrctools.compare(predictions(()), seeds, gold)
+    assert [(change.id, round(change.difference), change.b) for change in result.fixed] == [
+        ("0", 100, "张三"),
+        ("1", 67, "张三"),
+    ]
+    assert "seed" in result.interval_kind
+    assert "seed" not in mrctools.compare(seeds[0], seeds[1], gold).interval_kind
+
+
+def test_a_metric_that_one_side_lacks_has_no_difference():
+    gold, predictions = graded(3)
+    cited = {"answer": predictions({0}), "sp": {"0": [["T", 0]]}}
+    result = mrctools.compare(cited, predictions({0}), gold)
+    assert (result.metrics["sp_em"].b, result.metrics["sp_em"].difference) == (None, None)
+    assert result.changes("sp_em", -1) == []
