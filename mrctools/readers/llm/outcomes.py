@@ -1,19 +1,20 @@
 """What came of one request, and the prediction that it makes."""
 
+import json
 import re
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mrctools.formats.context_lists import resolve
-from mrctools.formats.runs.openai_batch import reply_text
 from mrctools.formats.runs.paths import value_at
 from mrctools.readers.llm.requests import Body
 from mrctools.readers.llm.template import numbered
 from mrctools.schema import Fact, Prediction, Record
 from mrctools.scoring.citations import facts_cited
 from mrctools.spans import locate
-from mrctools.text.replies import Reply, parse_reply
+from mrctools.text.replies import Reply, after_reasoning, parse_reply
 
 Failure = Literal["too long", "refused", "cut off", "empty", "error"]
 
@@ -25,6 +26,14 @@ FAILURES: dict[Failure, str] = {
     "cut off": "the reply was cut off before its end. Raise max_tokens",
     "empty": "the reply was empty",
     "error": "the request ended in an error. The same command tries again",
+}
+
+# Values of `finish_reason`. These come with HTTP 200, and often with the start of an answer.
+_UNFINISHED: dict[str, Failure] = {
+    "length": "cut off",
+    **dict.fromkeys(["model_length", "model_context_window_exceeded"], "too long"),
+    **dict.fromkeys(["content_filter", "sensitive", "refusal"], "refused"),
+    **dict.fromkeys(["abort", "aborted", "error", "network_error", "insufficient_system_resource"], "error"),
 }
 
 _TOO_LONG = re.compile(
@@ -73,19 +82,49 @@ def was_shortened(request: Body, outcome: RequestOutcome) -> bool:
     return read < len(text.split()) + len(_HAN.findall(text)) / 2.5
 
 
-def read_outcome(request: Body, outcome: RequestOutcome) -> Reply | Failure:
+def is_final(request: Body, outcome: RequestOutcome) -> bool:
+    """Whether the model had its say. If not, the user may have mended the server since."""
+    return outcome.is_reply and _marked_failure(request, outcome) not in ("too long", "error")
+
+
+def _marked_failure(request: Body, outcome: RequestOutcome) -> Failure | None:
+    """What can be told without reading the model's words."""
     if not outcome.is_reply:
         return cause_of(outcome)
     if was_shortened(request, outcome):
         return "too long"
-    choice, text = value_at(outcome.body, "choices.0"), reply_text(outcome.body)
-    if choice.get("finish_reason") == "length":
-        return "cut off"
-    if not text or not text.strip():
-        is_refusal = choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter"
-        return "refused" if is_refusal else "empty"
+    return _UNFINISHED.get(str(value_at(outcome.body, "choices.0.finish_reason")))
+
+
+def read_outcome(record: Record, request: Body, outcome: RequestOutcome) -> Reply | Failure:
+    if failure := _marked_failure(request, outcome):
+        return failure
+    message = value_at(outcome.body, "choices.0.message")
+    if not (text := _text_of(message.get("content"))).strip():
+        return "refused" if message.get("refusal") else "empty"
     reply = parse_reply(text)
-    return "cut off" if reply.answer is None else reply
+    if reply.answer is None:
+        return "cut off"
+    return replace(reply, answer=_candidate(record.candidates, reply.answer, text))
+
+
+def _text_of(content: Any) -> str:
+    """Some servers send a list of parts, with the reasoning in parts of another type."""
+    if isinstance(content, list):
+        return "".join(_text_of(part.get("text")) for part in content if value_at(part, "type") == "text")
+    return content if isinstance(content, str) else ""
+
+
+def _candidate(candidates: list[str], answer: str, text: str) -> str:
+    """The candidate that the model copied, or else `answer`. Parsing makes 是 yes, and Inc. loses its dot."""
+    written = (after_reasoning(text) or "").casefold()
+    copied = [
+        each
+        for each in candidates
+        if any(form.casefold() in written for form in (each, json.dumps(each)[1:-1]))
+        and str(parse_reply(json.dumps({"answer": each})).answer).casefold() == answer.casefold()
+    ]
+    return max(copied, key=len, default=answer)
 
 
 def prediction_of(record: Record, reply: Reply) -> Prediction:

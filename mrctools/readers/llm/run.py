@@ -11,9 +11,9 @@ from mrctools.readers.llm.outcomes import (
     FAILURES,
     Failure,
     RequestOutcome,
+    is_final,
     prediction_of,
     read_outcome,
-    was_shortened,
 )
 from mrctools.readers.llm.reply_log import ReplyLog, log_path, request_hash
 from mrctools.readers.llm.requests import Body
@@ -39,11 +39,11 @@ class LlmRun:
         self._hashes = [request_hash(*sent_as, r.id, body) for r, body in zip(records, bodies, strict=True)]
         self._log = ReplyLog(log_path(run.output))
         kept = self._log.read(set(self._hashes))
-        # By position. An error is asked again, since the user may have mended the server.
+        # By position.
         self._outcomes = {
             number: outcome
             for number, name in enumerate(self._hashes)
-            if (outcome := kept.get(name)) and outcome.is_reply and not was_shortened(bodies[number], outcome)
+            if (outcome := kept.get(name)) and is_final(bodies[number], outcome)
         }
         self._tokens = {"prompt": 0, "completion": 0}
         self._next_count = time.monotonic() + _SECONDS_BETWEEN_COUNTS
@@ -56,7 +56,7 @@ class LlmRun:
         predictions = []
         failed: dict[Failure, list[str]] = defaultdict(list)
         for number, record in enumerate(self._records):
-            reply = read_outcome(self._bodies[number], self._outcomes[number])
+            reply = read_outcome(record, self._bodies[number], self._outcomes[number])
             if isinstance(reply, str):
                 failed[reply].append(record.id)
             predictions.append(

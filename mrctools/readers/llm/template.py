@@ -49,6 +49,10 @@ class Template:
             candidates = [wording.candidates, *(f"- {_one_line(each)}" for each in record.candidates)]
         elif record.rules in RULES and RULES[record.rules].main == "rouge_l":
             how = wording.free
+        elif record.dataset == "boolq":
+            how = wording.yes_no
+        elif record.dataset == "cail2021":
+            how = f"{wording.span}\n{wording.parts}"
         values = {
             "context": "\n\n".join(_shown_passages(record.passages)),
             "question": record.question.strip(),

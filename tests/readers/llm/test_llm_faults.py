@@ -28,6 +28,11 @@ def fails_first(response):
         (error(400, "data_inspection_failed"), "refused"),
         (completion('{"answer": "50', "length"), "cut off"),
         (completion("<think>Let me see"), "cut off"),
+        (completion("500", "model_length"), "too long"),
+        (completion("500", "sensitive"), "refused"),
+        (completion("500", "abort"), "an error"),
+        (completion("500", "insufficient_system_resource"), "an error"),
+        (completion([{"type": "thinking", "thinking": [{"type": "text", "text": "500"}]}]), "empty"),
         (completion(" "), "empty"),
         (completion(None), "empty"),
         (error(400, "Words that we do not know."), "an error"),
@@ -124,6 +129,23 @@ def test_one_rejected_question_does_not_turn_the_schema_off(server, predict):
 def test_a_prompt_that_the_server_cut_in_silence_is_noticed(text, tokens, shortened):
     outcome = RequestOutcome(200, completion("yes", prompt_tokens=tokens).body)
     assert was_shortened({"messages": [{"content": text}]}, outcome) is shortened
+
+
+@pytest.mark.parametrize(("reason", "again"), [("abort", 1), ("model_length", 1), ("length", 0)])
+def test_a_reply_that_the_server_broke_off_is_asked_for_again(server, predict, reason, again):
+    server.reply = fails_first(completion("500", reason))
+    predict()
+    server.reply = gold_model
+    predict()
+    assert len(server.bodies) == len(RECORDS) + again
+
+
+def test_a_reply_in_parts_is_read_without_its_reasoning(server, predict):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": '{"answer": "no"}'}]}
+    halves = [{"type": "text", "text": text} for text in ('{"answer": "500", ', '"evidence": [1]}')]
+    server.reply = fails_first(completion([halves[0], thought, halves[1]]))
+    predict()
+    assert lines_of("pred.jsonl")[0]["answer"] == "500"
 
 
 def test_half_a_character_in_a_reply_breaks_nothing(server, predict):

@@ -66,6 +66,32 @@ def test_candidates_are_listed_and_a_free_answer_is_not_asked_to_be_short():
     )
 
 
+@pytest.mark.parametrize(
+    ("dataset", "asked"), [("boolq", "It is a yes-or-no"), ("cail2021", "give them all")]
+)
+def test_the_prompt_asks_for_the_kind_of_answer_that_a_data_set_has(dataset, asked):
+    text = Template(None).fill(replace(record_with(Passage("", ["Ann lent it."])), dataset=dataset))
+    assert asked in text
+    assert ("no answer" in text) == (dataset == "cail2021")
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        *((f'{{"answer": "{each}"}}', each) for each in ("是", "对", "无法确定", "Elm Inc.", "Elm Inc")),
+        ('{"answer": "\\u662f"}', "是"),
+        ("<think>是？</think>答案：对", "对"),
+        ('{"answer": ""}', ""),
+        ("Not Elm Inc. The answer is Oak.", "Oak"),
+    ],
+)
+def test_a_candidate_that_the_model_copied_is_kept_as_it_is(server, written, read):
+    server.reply = lambda body: completion(written)
+    model = mrctools.load_model(reader="llm", settings={"base_url": server.url, "model": "mock"})
+    candidates = ["是", "对", "无法确定", "Elm Inc", "Elm Inc."]
+    assert model.ask("Which?", "Ann lent it.", candidates=candidates).answer == read
+
+
 @pytest.mark.parametrize("gold", [GOLD, HOTPOTQA])
 def test_the_gold_model_scores_100_and_its_answers_become_spans(server, predict, gold):
     records = mrctools.load(gold)
