@@ -55,7 +55,6 @@ def main():
         model = mrctools.load_model(reader="pretrained", settings={"model": given.model} | settings)
         return lambda records: model.predict(records).predictions
 
-    # By question: `--sample` draws whole articles, of which SQuAD's dev file has only 48.
     sample = random.Random(given.seed).sample(mrctools.load(given.data), given.questions)
     plain = Plain(given.model)
     rows = {"plain loop": lambda records: list(map(plain.answer, records)), "pretrained": ours()}

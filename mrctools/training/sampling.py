@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from xxhash import xxh3_64_intdigest
 
 from mrctools.errors import InputError
-from mrctools.prepare.split.grouping import groups_of
 from mrctools.schema import Record
 
 
@@ -13,6 +12,8 @@ def sample_by_group(records: Sequence[Record], count: int, seed: int) -> list[Re
     """`count` questions in their own order: whole groups, but for the last that is drawn.
 
     The draw does not depend on the order of the records, and a larger sample holds every smaller one.
+    The groups are the records' own, by which `score` clusters. Those of `split` join a whole article,
+    so a sample could be one article, and its interval would still count many groups.
     """
     if count < 1:
         raise InputError(f"--sample is {count}. Give 1 or more.")
@@ -20,6 +21,5 @@ def sample_by_group(records: Sequence[Record], count: int, seed: int) -> list[Re
     def lot(name: object) -> int:
         return xxh3_64_intdigest(f"{seed} {name}".encode())
 
-    [groups] = groups_of(records)
-    order = sorted(range(len(records)), key=lambda n: (lot(groups[n]), lot(records[n].id)))
+    order = sorted(range(len(records)), key=lambda n: (lot(records[n].group), lot(records[n].id)))
     return [records[number] for number in sorted(order[:count])]

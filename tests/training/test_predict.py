@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import mrctools
-from mrctools.prepare.split.grouping import groups_of
 from mrctools.readers.synthetic import loans
 from mrctools.training.sampling import sample_by_group
 
@@ -57,14 +56,20 @@ def test_a_folder_cannot_choose_a_reader_that_needs_no_training(install, task, c
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=30), st.integers(1, 35), st.integers(0, 9))
 def test_a_sample_is_whole_groups_whatever_the_order_and_grows_by_adding(groups, count, seed):
-    records = [replace(RECORDS[group], id=str(number)) for number, group in enumerate(groups)]
+    records = [
+        replace(RECORDS[group], id=str(number), group=str(group)) for number, group in enumerate(groups)
+    ]
     sample = sample_by_group(records, count, seed)
     assert len(sample) == min(count, len(records))
-    [names] = groups_of(records)
-    whole, drawn = Counter(names), Counter(names[int(record.id)] for record in sample)
+    whole, drawn = Counter(groups), Counter(groups[int(record.id)] for record in sample)
     assert sum(drawn[group] < whole[group] for group in drawn) <= 1
     assert sample_by_group(records[::-1], count, seed) == sample[::-1]
     assert {each.id for each in sample} <= {each.id for each in sample_by_group(records, count + 3, seed)}
+
+
+def test_a_sample_is_not_confined_to_one_article(data):
+    sample = sample_by_group(mrctools.load(data / "squad" / "dev_v1.json"), 200, 0)
+    assert len({record.passages[0].title for record in sample}) > 15
 
 
 def test_the_seed_draws_the_sample(install, task, cli):
