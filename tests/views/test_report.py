@@ -76,6 +76,21 @@ def test_filters_from_the_tables_and_the_search_add_up(show, example):
     assert page.inner_text("#count") == "30 of 30 questions"
 
 
+def test_the_search_ignores_the_width_of_a_character(show, example):
+    page = show(example)
+    for typed in ("１２０００", "12000"):
+        page.fill("#search", typed)
+        assert set(page.locator("article mark").all_text_contents()) == {"12000"}
+    page.fill("#search", "到期后, ")
+    assert set(page.locator("article mark").all_text_contents()) == {"到期后，"}
+    page.fill("#search", "^[(\\")
+    assert shown_ids(page) == []
+
+
+def test_a_comparison_says_at_its_top_which_file_is_a_and_which_is_b(show):
+    assert "a: pred_a.json; b: pred_b.json" in show(mrctools.compare(PRED, OTHER, GOLD)).inner_text("header")
+
+
 def test_reload_back_and_a_link_show_what_the_address_says(show, example):
     page = show(example)
     page.click("#next")

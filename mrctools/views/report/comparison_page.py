@@ -40,10 +40,10 @@ def comparison_page(result: Comparison, passages: bool) -> Page:
         *_slice_tables(result, filters),
     ]
     (printed,) = comparison_tables(result, one_table=True)
-    notes = [*printed.notes, *entries.evidence_note(records)]
+    files, *notes = [*printed.notes, *entries.evidence_note(records)]
     if len(result.a.runs) + len(result.b.runs) > 2:
         notes.append("Fixed and broken go by the mean over seeds. The answers shown are each first seed's.")
-    page = Page(printed.title, result.warnings, notes, tables, filters, names_on_marks=True)
+    page = Page(printed.title, result.warnings, notes, tables, filters, names_on_marks=True, subtitle=files)
     lines = (
         (
             r,

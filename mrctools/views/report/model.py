@@ -90,6 +90,7 @@ class Page(Struct):
     legend: list[tuple[str, str, str]] = []
     # Whether a mark says whose it is, as it must where two have one look.
     names_on_marks: bool = False
+    subtitle: str = ""
 
 
 def figure(

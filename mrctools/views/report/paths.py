@@ -33,6 +33,6 @@ def without_paths(page: Page, scores: Iterable[Score]) -> Page:
     def shortened(text: str) -> str:
         return any_path.sub(lambda found: names[found[0]], text)
 
-    page.title = shortened(page.title)
+    page.title, page.subtitle = shortened(page.title), shortened(page.subtitle)
     page.warnings, page.notes = list(map(shortened, page.warnings)), list(map(shortened, page.notes))
     return page

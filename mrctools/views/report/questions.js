@@ -2,11 +2,17 @@
 const PAGE = 20;
 let searchable;
 
+// A Chinese keyboard types （2014） where a judgment may have (2014), so the width of a character is ignored.
+const TO_FULL_WIDTH = 0xfee0;
+const folded = (text) => text.replace(/[\uff01-\uff5e]/g, (wide) => String.fromCharCode(wide.charCodeAt(0) - TO_FULL_WIDTH)).toLowerCase();
+const inEitherWidth = (word) => word.replace(/[!-~]/g, (narrow) =>
+  `[\\x${narrow.charCodeAt(0).toString(16)}${String.fromCharCode(narrow.charCodeAt(0) + TO_FULL_WIDTH)}]`);
+
 function prepareSearch() {
   searchable ??= {
-    passages: data.passages.map(([title, sentences]) => `${title}\n${sentences.join("")}`.toLowerCase()),
+    passages: data.passages.map(([title, sentences]) => folded(`${title}\n${sentences.join("")}`)),
     questions: data.questions.map((q) => [q.id, q.question, q.lines.map((line) => `${line.text ?? ""}\n${line.raw ?? ""}`).join("\n")]
-      .map((text) => text.toLowerCase())),
+      .map(folded)),
   };
 }
 
@@ -69,8 +75,8 @@ function drawQuestions() {
     menu.value = asked.get(menu.name) ?? "";
     menu.classList.toggle("chosen", asked.has(menu.name));
   }
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).sort((a, b) => b.length - a.length);
+  const words = folded(search).split(/\s+/).filter(Boolean);
+  const escaped = [...words].sort((a, b) => b.length - a.length).map(inEitherWidth);
   const pattern = words.length ? new RegExp(escaped.join("|"), "gi") : null;
   const found = matching(asked, words);
   const pages = Math.max(1, Math.ceil(found.length / PAGE));

@@ -1,4 +1,5 @@
 document.title = $("title").textContent = data.title;
+$("subtitle").textContent = data.subtitle;
 for (const warning of data.warnings) $("warnings").append(element("li", "", warning));
 for (const note of data.notes) $("notes").append(element("div", "", note));
 const sorters = data.tables.map(drawTable);
