@@ -14,11 +14,15 @@ from mrctools.readers.neural.encoder.loading import load_pretrained
 from mrctools.readers.neural.encoder.merging import trimmed
 from mrctools.readers.neural.encoder.tokens import Tokenizer
 from mrctools.readers.neural.encoder.windows import Window, Windower
-from mrctools.readers.neural.hardware import default_device
+from mrctools.readers.neural.hardware import default_device, precision_on
 from mrctools.readers.neural.inference import Inference
+from mrctools.readers.pretrained.onednn import use_onednn
 from mrctools.readers.pretrained.settings import PretrainedSettings
 from mrctools.readers.selection import select_passages
 from mrctools.schema import Prediction, Record, Span
+
+# On a CPU, the tensors of a larger one are mapped anew for each layer, which costs a fifth of the time.
+_LARGEST_FLOAT32_BATCH = 8
 
 
 class WindowLogits(NamedTuple):
@@ -36,9 +40,13 @@ class PretrainedModel:
         auto_class = transformers.AutoModelForQuestionAnswering
         network, tokenizer = load_pretrained(source, auto_class, settings.max_length)
         self.network = network.to(self.device)
+        batch_size = settings.batch_size
+        if self.device.type == "cpu" and precision_on(self.device, settings.precision) == "float32":
+            use_onednn(self.network)
+            batch_size = min(batch_size, _LARGEST_FLOAT32_BATCH)
         self.tokenizer = Tokenizer(tokenizer, mark_words=False)
         self.windower = Windower(self.tokenizer, settings)
-        self.inference = Inference(self.network, settings.batch_size, settings.precision)
+        self.inference = Inference(self.network, batch_size, settings.precision)
         self.decoder = Decoder(
             no_answer_threshold=settings.no_answer_threshold, evidence_threshold=settings.evidence_threshold
         )
