@@ -20,7 +20,7 @@ class OneDnnLinear(torch.nn.Module):
 
 def use_onednn(network: torch.nn.Module) -> None:
     """Changes a network that runs on the CPU, if torch has both libraries."""
-    if not (torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()):
+    if not (torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()):  # type: ignore[no-untyped-call]
         return
     for name, module in list(network.named_modules()):
         if type(module) is torch.nn.Linear:
