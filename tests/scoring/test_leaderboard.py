@@ -7,13 +7,13 @@ import subprocess
 from itertools import combinations
 
 import pytest
-from cases import EXAMPLES, graded
+from cases import EXAMPLES, asked, cjrc, graded, listed
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
 
 import mrctools
-from mrctools import InputError
+from mrctools import Fact, InputError, Prediction
 from mrctools.scoring.pairwise import holm
 from mrctools.scoring.systems import systems_of
 
@@ -166,3 +166,49 @@ def test_the_latex_compiles(cli, tmp_path):
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_the_joint_score_ranks_only_if_every_system_has_an_official_one():
+    def ranked_by(gold, *cites):
+        runs = [[Prediction("1", "张三", [Fact("T", 0)] if cite else None)] for cite in cites]
+        result = mrctools.leaderboard(dict(zip("ab", runs, strict=True)), gold).to_dict()
+        return result["ranked_by"], "sp_f1" in result["systems"][0]["standings"], result["signature"][-4:]
+
+    annotated, derived = [listed(1, "张三")], cjrc(("张三借款。", asked("1", ("张三", 0))))
+    assert ranked_by(annotated, True, True) == ("joint_f1", True, "ated")
+    assert ranked_by(annotated, True, False) == ("f1", True, "ated")
+    assert ranked_by(derived, True, True)[0] == "f1"
+    systems = {"a": [Prediction("1", "张三", [])], "b": {"1": "张三"}}
+    assert mrctools.leaderboard(systems, annotated, metrics=["f1", "sp_f1"]).boards[0].metrics == [
+        "f1",
+        "sp_f1",
+    ]
+    with pytest.raises(InputError, match="b has no sp_f1"):
+        mrctools.leaderboard(systems, annotated, metrics="sp_f1")
+
+
+def test_an_even_table_has_no_warning_and_states_its_level():
+    result = mrctools.leaderboard(
+        {"seed-0": SYSTEMS["weak"], "b": SYSTEMS["half"]}, GOLD, baseline="b"
+    ).to_dict()
+    assert (result["warnings"], result["test"]["confidence"]) == ([], 95)
+    assert (
+        "seeds of one"
+        in mrctools.leaderboard(dict.fromkeys(["seed-0", "seed-1"], SYSTEMS["weak"]), GOLD).warnings[0]
+    )
+
+
+def test_two_groups_are_enough_for_a_test():
+    gold, predictions = graded(2)
+    assert (
+        mrctools.leaderboard({"a": predictions({0, 1}), "b": predictions(())}, gold).to_dict()["systems"][1][
+            "p_against_best"
+        ]
+        == 0.5
+    )
+
+
+def test_a_config_stands_alone_and_takes_a_baseline():
+    assert mrctools.leaderboard(config=EXAMPLES / "table.toml", baseline="Ours").baseline == "Ours"
+    with pytest.raises(InputError, match="alone"):
+        mrctools.leaderboard(SYSTEMS, config=EXAMPLES / "table.toml")

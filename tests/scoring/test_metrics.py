@@ -231,3 +231,28 @@ def test_bleus_brevity_uses_the_closest_reference_not_the_shortest():
     assert dureader([(["甲", "甲乙丙丁戊己"], "甲乙丙丁戊")]).metrics["bleu_4"] == pytest.approx(
         100 * exp(-1 / 5)
     )
+
+
+def test_full_confidence_falls_into_the_last_bin():
+    run = [Prediction("1", "李四", confidence=1.0), Prediction("2", "张三", confidence=0.9)]
+    assert mrctools.score(
+        run, [listed(1, "张三"), listed(2, "张三")]
+    ).calibration.calibration_error == pytest.approx(45)
+
+
+def test_passage_recall_is_given_when_all_are_there_and_when_none_is():
+    assert mrctools.score({"1": "x"}, [hop(1, "A", "B & C")]).metrics["passage_recall"] == 100
+    assert mrctools.score({"1": "x"}, [hop(1, "D")]).metrics["passage_recall"] == 0
+    derived = [hop(1, "A", "B & C") | {"evidence_source": "offset"}]
+    assert (
+        mrctools.score([{"id": 1, "answer": "x", "retrieved": ["A"]}], derived).metrics["passage_recall"]
+        is None
+    )
+
+
+def test_any_reference_in_pieces_may_be_contained():
+    spans = [{"text": "张三", "answer_start": 0}, {"text": "李四", "answer_start": 5}]
+    whole = {"text": "担保", "answer_start": 7}
+    gold = cjrc(("张三借款，李四担保。", {"id": "1", "question": "谁？", "answers": [whole, spans]}))
+    assert mrctools.score({"1": "李四和张三"}, gold).metrics["contains"] == 100
+    assert row("5000元", "共计2万5000元")["contains"] == 0

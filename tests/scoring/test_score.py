@@ -321,3 +321,20 @@ def test_seeds_are_averaged_and_a_metric_that_one_lacks_is_null():
         [cited, [Prediction(*pair) for pair in predictions({0, 1}).items()]], gold
     ).metrics
     assert (metrics["em"], metrics["sp_em"]) == (37.5, None)
+
+
+def test_a_closed_answer_of_the_wrong_type_is_respelled_as_itself():
+    gold = cjrc(("张三借款。", asked("1", ("YES", -1)), asked("2", ("YES", -1)), asked("3", ("张三", 0))))
+    run = {"1": "No", "2": "unknown", "3": "是"}
+    assert [row["prediction"] for row in mrctools.score(run, gold).per_question()] == ["no", "", "是"]
+    assert [row["em"] for row in mrctools.score(run, gold, clean=True).per_question()] == [0, 0, 0]
+
+
+def test_under_other_rules_only_the_official_spelling_of_no_answer_follows_the_gold():
+    gold = [listed(1, "unknown", []), listed(2, "unknown", [])]
+    result = mrctools.score({"answer": {"1": "unknown", "2": "noanswer"}}, gold, rules="cjrc")
+    assert [row["em"] for row in result.per_question()] == [100, 0]
+
+
+def test_an_answer_that_normalises_to_nothing_is_no_false_answer():
+    assert mrctools.score({"1": "the"}, [listed(1, "unknown", [])]).metrics["false_answer_rate"] == 0

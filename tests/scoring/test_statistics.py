@@ -166,3 +166,12 @@ def test_a_metric_that_one_side_lacks_has_no_difference():
     result = mrctools.compare(cited, predictions({0}), gold)
     assert (result.metrics["sp_em"].b, result.metrics["sp_em"].difference) == (None, None)
     assert result.changes("sp_em", -1) == []
+
+
+def test_half_of_the_seeds_neither_fix_nor_break_and_a_change_has_its_size():
+    gold, predictions = graded(2)
+    half, third = ([predictions({0}), *[predictions(())] * count] for count in (1, 2))
+    assert mrctools.compare(predictions(()), half, gold).fixed == []
+    assert [round(c.difference) for c in mrctools.compare(half, predictions({0}), gold).fixed] == [50]
+    assert [round(c.difference) for c in mrctools.compare(predictions({0}), third, gold).broken] == [-67]
+    assert mrctools.compare(half, third, gold).to_dict()["interval"]["confidence"] == 95
