@@ -60,14 +60,19 @@ def from_changes(reader: Any, changes: Changes) -> dict[str, Any]:
             # Not the usual message, which repeats the value.
             raise InputError(f"--set {key}: this reader has no such setting. Put a key in the environment.")
         if not equals:
-            raise InputError(f"--set {change}: has no value. Write it as key=value.")
+            raise InputError(f"--set {_shown(change)}: has no value. Write it as key=value.")
         # Read as TOML if that suits the setting's type, and otherwise as text, which needs no quotes.
         with suppress(tomllib.TOMLDecodeError, InputError):
             value = None if text == "null" else tomllib.loads(f"value = {text}")["value"]
             values |= checked(reader, {key: value}, "")
             continue
-        values |= checked(reader, {key: text}, f"--set {change}", strict=False)
+        values |= checked(reader, {key: text}, f"--set {key}={_shown(text)}", strict=False)
     return values
+
+
+def _shown(text: str) -> str:
+    """A value for a message. A long run of letters and digits may be a key that was pasted by mistake."""
+    return re.sub(r"(?=[\w-]*\d)[A-Za-z0-9_-]{20,}|sk-[\w-]+", "…", text[:200])
 
 
 def checked(reader: Any, values: Mapping[str, Any], source: str, strict: bool = True) -> dict[str, Any]:
@@ -93,7 +98,7 @@ def checked(reader: Any, values: Mapping[str, Any], source: str, strict: bool = 
                 if choices
                 else f"The default is {defaults(reader)[key]}."
             )
-            raise InputError(f"{source}: {key} cannot be {value!r} ({error}). {remedy}") from None
+            raise InputError(f"{source}: {key} cannot be {_shown(repr(value))} ({error}). {remedy}") from None
     return typed
 
 

@@ -136,7 +136,10 @@ class Scorer(Struct, frozen=True, kw_only=True):
         except (re.error, RecursionError, OverflowError) as error:
             raise InputError(f"--answer-pattern is not a regular expression ({error}). Correct it.") from None
         replies = {text: parse_reply(text, pattern) for text in set(run.answers.values()) if text is not None}
-        answers = {id: text if text is None else replies[text].answer for id, text in run.answers.items()}
+        answers = {
+            id: text if text is None or id in run.parsed else replies[text].answer
+            for id, text in run.answers.items()
+        }
         warnings = list(run.warnings)
         if unmatched := sum(not replies[text].matched for text in run.answers.values() if text):
             warnings.append(
@@ -144,7 +147,9 @@ class Scorer(Struct, frozen=True, kw_only=True):
                 "which got the rules of --clean."
             )
         layout = run.layout if run.layout == RECORDS else "cleaned"
-        return replace(run, layout=layout, answers=answers, warnings=warnings, is_cleaned=True)
+        return replace(
+            run, layout=layout, answers=answers, warnings=warnings, parsed=dict.fromkeys(answers, True)
+        )
 
 
 def _aligned(run: Run, gold: Gold) -> Run:

@@ -11,6 +11,8 @@ from mrctools.text.answers import SPECIAL_ANSWERS
 from mrctools.text.replies import parse_reply
 
 _SHARED = {word: SPECIAL_ANSWERS[word] for word in ("yes", "no", "", "unknown", "noanswer")}
+_CLEANED = ("yes", "no", "")
+_LONGEST_CHOICE = 100
 _WORDS = {name: _SHARED | dict(format.synonyms) for name, format in FORMATS.items()}
 
 
@@ -35,6 +37,14 @@ def _respelled(text: str, question: Question) -> str:
     return RULES[question.rules].no_answer if kind == "unanswerable" else kind
 
 
+def _as_the_gold_writes(text: str | None, question: Question) -> str | None:
+    """Cleaning makes 没有 no, and takes the dot from Inc. Those may be the reference's own words."""
+    if text in (question.references or ()):
+        return text
+    short = (own for own in question.references or () if 0 < len(own) < _LONGEST_CHOICE)
+    return next((own for own in short if str(parse_reply(own).answer).lower() == str(text).lower()), text)
+
+
 def _is_own_no_answer(text: str, question: Question) -> bool:
     return question.dataset in FORMATS and text == FORMATS[question.dataset].spelling.get("unanswerable")
 
@@ -48,7 +58,11 @@ def answers_for(
     its own gold. Any other is translated.
     """
     answers = [run.answers.get(question.id) for question in questions]
-    if gold_is_own and not run.is_cleaned:
+    for position, question in enumerate(questions) if run.parsed else ():
+        text = answers[position]
+        if question.id in run.parsed and (text in _CLEANED or (text and question.type == "choice")):
+            answers[position] = _as_the_gold_writes(text, question)
+    if gold_is_own and not run.parsed:
         return answers, []
     literal = {
         name for name, format in FORMATS.items() if format.layout == run.layout and not format.synonyms
@@ -59,11 +73,7 @@ def answers_for(
         text, question = answers[position] or "", questions[position]
         if question.references is None or text in question.references:
             continue
-        # Cleaning respells 没有 and True, which may be the reference's own words.
-        alike = (
-            own for own in question.references if own and len(own) < 20 and parse_reply(own).answer == text
-        )
-        respelled = (run.is_cleaned and next(alike, None)) or _respelled(text, question)
+        respelled = _respelled(text, question)
         # Other rules respell the gold's "no answer", so a prediction that spelled it the same must follow.
         follows = rules_are_forced and respelled in question.references and _is_own_no_answer(text, question)
         if question.dataset not in literal or follows:

@@ -48,6 +48,7 @@ _NUMBERS_ONLY = re.compile(r"(?:[\W\d_第句子号和及与]|sentences?|and)*+",
 _NUMBER_OR_RANGE = re.compile(r"(\d{1,5})(?:\s?[-–~至]\s?(\d{1,5}))?")
 _LONGEST_RANGE = 20
 _CLOSING = "。.！!？?；;，, \t\r\n\u3000"
+_HIDDEN_NAME = re.compile(r"(?:\A|[告人：:，, ])[^\W\d]\*\*")
 _WRAPPERS = ("**", "__", "``", '""', "''", "“”", "‘’", "「」", "$$")
 
 _SOURCE = "(?:文中|原文|文本|文章|上文|材料|段落|判决书|文书)[中里]?"
@@ -95,6 +96,8 @@ def parse_reply(text: str, pattern: re.Pattern[str] | None = None) -> Reply:
         return _from_json(fields, pattern is None)
     if printed := _PRINTED_ANSWER.search(body):
         return Reply(_tidied(printed[1]), None, pattern is None)
+    if body.removeprefix("```json").lstrip()[:1] == "{" and _JSON_ANSWER.search(body) and "}" not in body:
+        return Reply(None)
     body, citations = _cut_citations(body)
     answer = _final_answer(body)
     # Marks alone, such as `...`, are no way to say that there is no answer.
@@ -129,7 +132,9 @@ def _from_json(fields: dict[str, Any], matched: bool) -> Reply:
     tidied = _tidied(text, has_markdown=text.startswith("**") and text.rstrip(_CLOSING).endswith("**"))
     # Nobody closes an answer with a comma: in a field of its own, that is the end of a quoted clause.
     is_clause = tidied not in ("yes", "no", "") and text in (f"{tidied}，", f"{tidied},")
-    return Reply(text if is_clause else tidied, citations, matched)
+    # And a free text of several clauses keeps its full stop, as DuReader's references do.
+    is_prose = text == f"{tidied}。" and not {"，", "。", ","}.isdisjoint(tidied)
+    return Reply(text if is_clause or is_prose else tidied, citations, matched)
 
 
 def _cut_citations(text: str) -> tuple[str, list[int | str] | None]:
@@ -145,8 +150,8 @@ def _citations(text: str) -> list[int | str]:
     text = text.strip()
     if text.lower().strip(_CLOSING) in ("无", "没有", "none", "n/a"):
         return []
-    if re.fullmatch(r"-\d{1,5}", text):
-        return [int(text)]
+    if re.fullmatch(r"-?\d{1,5}(?:\.0)?", text):
+        return [int(float(text))]
     if not _NUMBERS_ONLY.fullmatch(text):
         bracketed = re.findall(r"\[(\d{1,5})\]", text)
         return list(map(int, bracketed)) if bracketed else [text]
@@ -180,7 +185,9 @@ def _final_answer(text: str) -> str:
 
 
 def _tidied(text: str, has_markdown: bool = True) -> str:
-    text = (text.replace("**", "") if has_markdown else text).strip().rstrip(_CLOSING)
+    # Judgments hide names with stars, as in 张**. Bold marks come in pairs, or close a label's.
+    is_name = text.count("**") == 1 and _HIDDEN_NAME.search(text)
+    text = (text.replace("**", "") if has_markdown and not is_name else text).strip().rstrip(_CLOSING)
     for opening, closing in map(tuple, _WRAPPERS):
         inner = text[1:-1]
         if inner and text[0] == opening and text[-1] == closing and not {opening, closing} & set(inner):

@@ -26,7 +26,8 @@ def answer_text(asked: Answered) -> str:
         if shown := _marked(passage, cited, spans):
             marked += [f"Passage {passage.title}:"] * (len(asked.passages) > 1) + shown
     if marked:
-        lines += ["", *marked, "", click.style("> is evidence, and 【】 holds the answer.", dim=True)]
+        legend = ["> is evidence."] * bool(asked.facts) + ["【】 holds the answer."] * bool(asked.spans)
+        lines += ["", *marked, "", click.style(" ".join(legend), dim=True)]
     return "\n".join(lines) + "\n"
 
 

@@ -478,3 +478,39 @@ def test_a_chat_log_is_joined_and_checked_by_its_prompts():
     keyed = {str(row["id"]): {"id": f"chat-{row['id']}", "p": row["p"]} for row in run}
     for form in (run, own_ids, keyed):
         assert mrctools.score(form, GOLD, answer_field="p").metrics["f1"] == F1
+
+
+def test_a_batch_reply_is_read_as_predict_reads_it():
+    gold = [
+        {"id": "1", "query": "q", "supports": ["s"], "candidates": ["Acme Inc.", "是"], "answer": "Acme Inc."}
+    ]
+    gold.append(gold[0] | {"id": "2", "answer": "是"})
+    parts = [{"type": "thinking", "text": "x"}, {"type": "text", "text": '{"answer": "是", "evidence": []}'}]
+    run = [batch_row(1, '{"answer": "Acme Inc.", "evidence": [0.0]}'), batch_row(2, parts)]
+    assert [mrctools.score(run, gold, clean=clean).metrics["em"] for clean in (False, True)] == [100, 100]
+    assert mrctools.score([batch_row(1, "Acme Inc.", "abort")], gold).failed == 1
+    clause = [batch_row(1, '{"answer": "借款，", "evidence": [0]}')]
+    assert mrctools.score(clause, [listed(1, "借款，")], clean=True).metrics["em"] == 100
+
+
+def test_facts_and_citations_may_stand_in_one_run():
+    gold = [*TWO, TWO[0] | {"_id": 2}, {"_id": 3, "question": "谁？", "answer": "张三"}]
+    run = [
+        {"id": 1, "answer": "张三", "evidence": [["T", 1], ["U", 0]]},
+        {"id": 2, "answer": "张三", "evidence": [1, 2]},
+    ]
+    assert mrctools.score(run, gold).metrics["sp_em"] == 100
+
+
+def test_a_number_past_the_end_never_hits_a_sentence():
+    gold = cjrc(("张三借款。", asked("1", ("张三", 0))))
+    assert mrctools.score([{"id": 1, "answer": "张三", "evidence": [7, 8]}], gold).metrics["sp_f1"] == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [([0], [4]), ([["T", 0]], [["T", 2]]), ([["T", 1]], [["T", 1], ["T", 2]])]
+)
+def test_one_zero_shows_that_a_run_counts_from_zero(first, second):
+    run = [{"id": id, "answer": "张三", "evidence": cited} for id, cited in ((1, first), (2, second))]
+    warnings = " ".join(mrctools.score(run, [*TWO, TWO[0] | {"_id": 2}]).warnings)
+    assert ("counted from 1" in warnings) == (first == [["T", 1]])

@@ -53,6 +53,9 @@ def test_the_final_answer_is_found(reply):
         ('{"answer": 1200.50}', "1200.50"),
         ("", ""),
         ("...", "..."),
+        ("答案：张**", "张**"),
+        ('{"answer": "5000', None),
+        ('{"answer": "先起诉，再执行。"}', "先起诉，再执行。"),
         ("<think>也许", None),
         ("也许</think> ", None),
         *(

@@ -1,14 +1,21 @@
 """What a prediction layout says of its rows."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from mrctools.formats.runs.run import Row
 
-# The reasons that an API gives for a reply that it did not finish.
-CUT_OFF = ("length", "content_filter")
+Failure = Literal["too long", "refused", "cut off", "empty", "error"]
+
+# Values of `finish_reason`. These come with HTTP 200, and often with the start of an answer.
+UNFINISHED: dict[str, Failure] = {
+    "length": "cut off",
+    **dict.fromkeys(["model_length", "model_context_window_exceeded"], "too long"),
+    **dict.fromkeys(["content_filter", "sensitive", "refusal"], "refused"),
+    **dict.fromkeys(["abort", "aborted", "error", "network_error", "insufficient_system_resource"], "error"),
+}
 
 
 class LayoutError(ValueError):
@@ -40,6 +47,8 @@ class Layout(Struct, frozen=True, kw_only=True):
     is_harness: bool = False
     # The remedy for an id that stands on several rows.
     repeats: str = "Keep one."
+    # Whether `prepare` takes the final answer out of each reply that cites evidence.
+    parses_replies: bool = False
     # Changes a row in place, where paths alone do not reach what it means.
     prepare: Callable[[Row], None] | None = None
     # A reference without what the harness puts around it.

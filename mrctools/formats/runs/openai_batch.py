@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mrctools.formats.runs.layout import CUT_OFF, Layout, LayoutError
+from mrctools.formats.runs.layout import UNFINISHED, Layout, LayoutError
 from mrctools.formats.runs.paths import is_given, value_at
 from mrctools.formats.runs.run import Row
 from mrctools.text.replies import parse_reply
@@ -10,13 +10,19 @@ from mrctools.text.replies import parse_reply
 _ANSWER, _CITED = "response.answer", "response.citations"
 
 
-def reply_text(body: Any) -> str | None:
+def content_text(content: Any) -> str:
+    """Some servers send a list of parts, with the reasoning in parts of another type."""
+    if isinstance(content, list):
+        return "".join(content_text(part.get("text")) for part in content if value_at(part, "type") == "text")
+    return content if isinstance(content, str) else ""
+
+
+def _reply_text(body: Any) -> str | None:
     """What a chat, completions or responses endpoint said. None for an error, a refusal or a cut-off."""
     choice = value_at(body, "choices.0")
     if isinstance(choice, dict):
-        text = choice.get("text", value_at(choice, "message.content"))
-        is_whole = choice.get("finish_reason") not in CUT_OFF
-        return text if is_whole and isinstance(text, str) else None
+        text = content_text(choice.get("text", value_at(choice, "message.content")))
+        return None if str(choice.get("finish_reason")) in UNFINISHED else text
     text = value_at(body, "output.-1.content.0.text")
     return text if isinstance(text, str) and value_at(body, "status") != "incomplete" else None
 
@@ -28,7 +34,7 @@ def _prepare(row: Row) -> None:
             "holds several replies to one request. Name one: "
             "--answer-field response.body.choices.0.message.content."
         )
-    text = row[_ANSWER] = reply_text(body) if status == 200 or not is_given(status) else None
+    text = row[_ANSWER] = _reply_text(body) if status == 200 or not is_given(status) else None
     # A reply that cites its evidence is in the form that `mrctools prompt` asks for.
     if text and (reply := parse_reply(text)).citations is not None:
         # "No answer" is the empty list here, since a harness's empty text is a failure.
@@ -43,5 +49,6 @@ OPENAI_BATCH = Layout(
     evidence=(_CITED,),
     others=("id", "response"),
     is_harness=True,
+    parses_replies=True,
     prepare=_prepare,
 )

@@ -11,7 +11,7 @@ from mrctools.errors import InputError
 from mrctools.formats.base import FactSet
 from mrctools.formats.runs import values
 from mrctools.formats.runs.further_fields import fields_in, is_harmless, listing
-from mrctools.formats.runs.layout import CUT_OFF, texts_in
+from mrctools.formats.runs.layout import UNFINISHED, texts_in
 from mrctools.formats.runs.own import OWN, SPAN_FIELDS
 from mrctools.formats.runs.paths import ABSENT, column, is_given
 from mrctools.formats.runs.registry import layout_of
@@ -71,6 +71,8 @@ class RowReader:
         question = (*layout.question, *filter(None, [self._columns.get("question")]))
         run.questions = self._optional(question, "question", lambda value: " ".join(texts_in(value)))
         run.prompts = self._optional(layout.prompt, "prompt", lambda value: "\n".join(texts_in(value)))
+        if layout.parses_replies and not fields.answer:
+            run.parsed = dict.fromkeys([*(run.evidence or ()), *run.citations], True)
         self._read_references(run)
         self._note_others(run)
         return run
@@ -204,7 +206,7 @@ class RowReader:
             ]
             # In a layout of the user's own, text beside an answer may be a note on what is wrong with it.
             is_note = self._fields.answer and not is_empty and all(isinstance(error, str) for error in own)
-            is_cut_off = any(each[position] in CUT_OFF for each in endings)
+            is_cut_off = any(str(each[position]) in UNFINISHED for each in endings)
             if (
                 (own and not is_note)
                 or (is_cut_off and (is_empty or layout.is_harness))

@@ -43,6 +43,8 @@ class Run(Struct):
     retrieved: dict[str, list[str]] = {}
     # Answers that came as a list of several texts, and were joined.
     lists: dict[str, list[str]] = {}
+    # The answers that were taken out of a reply, by the rules of --clean.
+    parsed: dict[str, bool] = {}
     path: str | None = None
     # Where rows with ids stood in an object: the key of each, which may be the better id.
     outer_keys: dict[str, str] = {}
@@ -63,7 +65,6 @@ class Run(Struct):
     # Set by the join: how it was made, and whether the run's own copy of the questions confirmed it.
     joined_by_text: bool = False
     is_checked: bool = False
-    is_cleaned: bool = False
     warnings: list[str] = []
 
     def error(self, message: str) -> InputError:

@@ -2,12 +2,14 @@
 
 import json
 import re
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mrctools.formats.context_lists import resolve
+from mrctools.formats.runs.layout import UNFINISHED, Failure
+from mrctools.formats.runs.openai_batch import content_text
 from mrctools.formats.runs.paths import value_at
 from mrctools.readers.llm.requests import Body
 from mrctools.readers.llm.template import numbered
@@ -15,8 +17,6 @@ from mrctools.schema import Fact, Prediction, Record
 from mrctools.scoring.citations import facts_cited
 from mrctools.spans import locate
 from mrctools.text.replies import Reply, after_reasoning, parse_reply
-
-Failure = Literal["too long", "refused", "cut off", "empty", "error"]
 
 # The cause and the remedy, for the warning.
 FAILURES: dict[Failure, str] = {
@@ -26,14 +26,6 @@ FAILURES: dict[Failure, str] = {
     "cut off": "the reply was cut off before its end. Raise max_tokens",
     "empty": "the reply was empty",
     "error": "the request ended in an error. The same command tries again",
-}
-
-# Values of `finish_reason`. These come with HTTP 200, and often with the start of an answer.
-_UNFINISHED: dict[str, Failure] = {
-    "length": "cut off",
-    **dict.fromkeys(["model_length", "model_context_window_exceeded"], "too long"),
-    **dict.fromkeys(["content_filter", "sensitive", "refusal"], "refused"),
-    **dict.fromkeys(["abort", "aborted", "error", "network_error", "insufficient_system_resource"], "error"),
 }
 
 _TOO_LONG = re.compile(
@@ -93,26 +85,19 @@ def _marked_failure(request: Body, outcome: RequestOutcome) -> Failure | None:
         return cause_of(outcome)
     if was_shortened(request, outcome):
         return "too long"
-    return _UNFINISHED.get(str(value_at(outcome.body, "choices.0.finish_reason")))
+    return UNFINISHED.get(str(value_at(outcome.body, "choices.0.finish_reason")))
 
 
 def read_outcome(record: Record, request: Body, outcome: RequestOutcome) -> Reply | Failure:
     if failure := _marked_failure(request, outcome):
         return failure
     message = value_at(outcome.body, "choices.0.message")
-    if not (text := _text_of(message.get("content"))).strip():
+    if not (text := content_text(message.get("content"))).strip():
         return "refused" if message.get("refusal") else "empty"
     reply = parse_reply(text)
     if reply.answer is None:
         return "cut off"
     return replace(reply, answer=_candidate(record.candidates, reply.answer, text))
-
-
-def _text_of(content: Any) -> str:
-    """Some servers send a list of parts, with the reasoning in parts of another type."""
-    if isinstance(content, list):
-        return "".join(_text_of(part.get("text")) for part in content if value_at(part, "type") == "text")
-    return content if isinstance(content, str) else ""
 
 
 def _candidate(candidates: list[str], answer: str, text: str) -> str:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from mrctools.errors import InputError, counted
+from mrctools.formats.runs.layout import Failure
 from mrctools.readers.base import PredictionRun
 from mrctools.readers.llm.endpoint import Endpoint
 from mrctools.readers.llm.outcomes import (
     FAILURES,
-    Failure,
     RequestOutcome,
     is_final,
     prediction_of,
