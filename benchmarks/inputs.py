@@ -1,5 +1,6 @@
 """Large inputs for the benchmarks, built from the data folder."""
 
+import gzip
 import json
 from collections.abc import Iterator
 from itertools import cycle, islice
@@ -44,6 +45,13 @@ def hotpotqa(data: Path, work: Path, size: int) -> tuple[Path, Path]:
     _write_array(gold, copies(), escaped=True)
     pred.write_text(json.dumps(predicted))
     return pred, gold
+
+
+def cmrc2018(data: Path, work: Path) -> Path:
+    """Unpacked, as the official script needs it."""
+    path = work / "cmrc2018.json"
+    path.write_bytes(gzip.decompress((data / "cmrc2018/trial.json.gz").read_bytes()))
+    return path
 
 
 def converted(gold: Path, work: Path) -> Path:

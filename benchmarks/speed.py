@@ -44,6 +44,7 @@ def tasks(data: Path, work: Path, peers: dict[str, str]) -> Iterator[Task]:
         ("CJRC dev", "cjrc", data / "cjrc/pred_made.json", data / "cjrc/dev.json"),
         ("CAIL2020 train", "cail2020", data / "cail2020/pred_made.json", data / "cail2020/train.json"),
         ("SQuAD 2.0", "squad2", data / "squad/pred_v2_bert.json", data / "squad/dev_v2.json"),
+        ("CMRC 2018 trial", "cmrc2018", data / "cmrc2018/pred_made.json", inputs.cmrc2018(data, work)),
         ("HotpotQA 7,405", "hotpotqa", *dev),
         ("HotpotQA 90,447", "hotpotqa", *train),
     ]:

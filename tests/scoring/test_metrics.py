@@ -125,6 +125,8 @@ def test_the_passages_that_a_run_retrieved_count_before_the_records():
 
     result = mrctools.score([flashrag(1, "A"), flashrag(2, "B &amp; C", "A")], [hop(1, "A", "B & C"), hop(2)])
     assert [each["passage_recall"] for each in result.per_question()] == [50, 100]
+    named = mrctools.score([flashrag(1, "A")], [hop(1, "A", "B & C")], answer_field="output.pred")
+    assert named.metrics["passage_recall"] == 50
 
 
 def test_confidence_is_scored_whatever_the_order():

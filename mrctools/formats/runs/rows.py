@@ -10,8 +10,9 @@ import msgspec
 from mrctools.errors import InputError
 from mrctools.formats.base import FactSet
 from mrctools.formats.runs import values
+from mrctools.formats.runs.failures import ERROR, without_failures
 from mrctools.formats.runs.further_fields import fields_in, is_harmless, listing
-from mrctools.formats.runs.layout import UNFINISHED, texts_in
+from mrctools.formats.runs.layout import texts_in
 from mrctools.formats.runs.own import OWN, SPAN_FIELDS
 from mrctools.formats.runs.paths import ABSENT, column, is_given
 from mrctools.formats.runs.registry import layout_of
@@ -21,8 +22,6 @@ from mrctools.formats.table import columns_of
 
 T = TypeVar("T")
 
-_ERROR = "error"
-_NO_ERROR = ("", "false", "0", "none", "{}", "[]")
 SWAPPED = (
     "holds questions, not predictions. Are the arguments swapped? Predictions come first: PRED, then GOLD."
 )
@@ -37,16 +36,17 @@ class RowReader:
         """`keys` are what the rows stood under, if they stood in an object."""
         self._source, self._rows, self._fields = source, rows, fields
         self._layout = layout_of(rows, set(chain.from_iterable(rows)))
-        if (prepare := self._layout.prepare) and not fields.answer:
+        # A named answer is read from the rows as they are. The retrieved passages are still the layout's.
+        if (prepare := self._layout.prepare) and (not fields.answer or self._layout.retrieved):
             self._each(prepare, rows)
         self._names = dict.fromkeys(chain.from_iterable(rows))
-        self._known: list[str] = [*self._layout.others, _ERROR]
+        self._known: list[str] = [*self._layout.others, ERROR]
         self._columns = columns_of(self._names)
         self._has_ids, self._counts_rows = True, False
         self._answer = self._answer_path()
         self._keys = self._identify(keys)
         self._outer_keys = dict(zip(self._keys, keys, strict=True)) if keys and keys != self._keys else {}
-        self._raw_answers = self._answers_and_failures()
+        self._raw_answers = self._written_answers()
         if len(set(self._keys)) < len(self._keys):
             self._drop_retried()
 
@@ -179,41 +179,13 @@ class RowReader:
         path = self._first_of(paths)
         return self._converted(self._given(path), what, convert) if path else {}
 
-    def _answers_and_failures(self) -> list[Any]:
+    def _written_answers(self) -> list[Any]:
         """Each row's answer as it is written, or None for a failure."""
-        answers, layout = column(self._rows, self._answer), self._layout
+        answers = column(self._rows, self._answer)
         if self._source.sheet:
             answers = self._each(values.listed_in_cell, answers)
-        # What the API said of a request stands beside its answer, or further out.
-        steps = self._answer.split(".")
-        places = [".".join([*steps[:depth], ""]) for depth in range(len(steps))]
-        errors, endings = (
-            [
-                column(self._rows, place + name)
-                for place in places
-                if place + name != self._answer and self._has(place + name)
-            ]
-            for name in (_ERROR, "finish_reason")
-        )
-        if not (layout.is_harness or errors or endings):
-            return answers
-        for position, answer in enumerate(answers):
-            is_empty = isinstance(answer, str) and not answer.strip()
-            own = [
-                e
-                for each in errors
-                if not values.is_blank(e := each[position]) and str(e).lower() not in _NO_ERROR
-            ]
-            # In a layout of the user's own, text beside an answer may be a note on what is wrong with it.
-            is_note = self._fields.answer and not is_empty and all(isinstance(error, str) for error in own)
-            is_cut_off = any(str(each[position]) in UNFINISHED for each in endings)
-            if (
-                (own and not is_note)
-                or (is_cut_off and (is_empty or layout.is_harness))
-                or (is_empty and layout.is_harness)
-            ):
-                answers[position] = None
-        return answers
+        is_named = bool(self._fields.answer)
+        return without_failures(answers, self._rows, self._names, self._answer, self._layout, is_named)
 
     def _drop_retried(self) -> None:
         """A log keeps the row of a request that failed, and later that of its second try."""
