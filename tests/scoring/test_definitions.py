@@ -123,3 +123,13 @@ def test_the_range_of_the_confidence():
     ]
     with pytest.raises(InputError, match="out of range"):
         mrctools.score(predictions({0}), gold, confidence=49)
+
+
+@pytest.mark.parametrize(("reference", "answer"), [("no", "no doubt"), ("yes man", "yes")])
+def test_a_closed_answer_on_either_side_gets_no_partial_credit(reference, answer):
+    assert mrctools.score({"1": answer}, [listed(1, reference, question="Who?")]).metrics["f1"] == 0
+
+
+def test_two_references_that_normalise_alike_both_count():
+    gold = cjrc(("张三。李四", asked("1", ("张三", 0), ("张三。", 0), ("李四", 3))))
+    assert mrctools.score({"1": "张 三"}, gold).metrics["em"] == 100
