@@ -14,6 +14,7 @@ import msgspec
 T = TypeVar("T")
 Item = TypeVar("Item")
 
+# Set in a child, and in a parent while its child works: a third process would only slow both down.
 _is_sharing = False
 
 
@@ -39,11 +40,12 @@ class Background(Generic[T]):
         global _is_sharing
         self._pipe, writing = os.pipe()
         self._child = os.fork()
+        _is_sharing = True
         if self._child:
+            self._parent = os.getpid()
             os.close(writing)
             return
         try:
-            _is_sharing = True
             os.close(self._pipe)
             with open(writing, "wb") as file:
                 file.write(msgspec.msgpack.encode(self._work()))
@@ -62,25 +64,20 @@ class Background(Generic[T]):
         return self._work()
 
     def _end(self) -> None:
-        child, self._child = self._child, 0
+        global _is_sharing
+        child, self._child, _is_sharing = self._child, 0, False
         with suppress(OSError):
             os.close(self._pipe)
             os.kill(child, 9)
             os.waitpid(child, 0)
 
     def __del__(self) -> None:
-        if self._child and not _is_sharing:
+        if self._child and self._parent == os.getpid():
             self._end()
 
 
 def map_halves(work: Callable[[Item], T], items: Sequence[Item], kind: Any, pays: bool) -> list[T]:
     """`work` on each item, in order, with the later half of them on another core."""
-    global _is_sharing
     middle = len(items) // 2
     later = Background(lambda: list(map(work, items[middle:])), list[kind], pays and middle > 0)
-    was_sharing, _is_sharing = _is_sharing, _is_sharing or bool(pays and middle)
-    try:
-        first = list(map(work, items[:middle]))
-    finally:
-        _is_sharing = was_sharing
-    return first + later.result()
+    return list(map(work, items[:middle])) + later.result()

@@ -12,9 +12,10 @@ import click
 from mrctools import __version__
 from mrctools.errors import InputError
 
+_SCORING = ("score", "compare", "leaderboard", "gate")
 COMMANDS = [
     *("convert", "label", "split", "extract", "check", "stats"),
-    *("score", "compare", "leaderboard", "gate"),
+    *_SCORING,
     *("train", "predict", "ask", "prompt", "readers"),
 ]
 
@@ -70,7 +71,8 @@ def run() -> None:
     # Unwinding removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Records hold no cycles, and at the default threshold the collector spends its time looking for some.
-    gc.set_threshold(500_000, 10, 10)
+    # Scoring makes none at all, and ends soon.
+    gc.set_threshold(0 if set(sys.argv[1:2]) <= set(_SCORING) else 500_000, 10, 10)
     try:
         main(prog_name="mrctools")
     except Exception:

@@ -183,7 +183,7 @@ def is_untitled(passages: Sequence[Passage]) -> bool:
 
 
 def count_absent(facts: Iterable[FactKey], passages: Iterable[Passage]) -> int:
-    return len({title for title, _ in facts} - {p.title for p in passages if p.text.strip()})
+    return len({title for title, _ in facts} - {p.title for p in passages if any(p.sentences)})
 
 
 def pieces_of(text: str, spans: Sequence[Span]) -> list[str]:

@@ -177,7 +177,7 @@ def _summaries(source: Source, items: list[_SkimmedItem]) -> list[tuple[str, int
     summaries = []
     for position, item in enumerate(items):
         pairs = _pairs(_decoded(source, item.context))
-        texts = ["".join(sentences).strip() for _, sentences in pairs]
+        texts = ["".join(sentences) for _, sentences in pairs]
         absent = {title for title, _ in item.facts()[0] or ()}.difference(compress(map(_title, pairs), texts))
         summaries.append((context_hash(texts) or "", len(absent)))
         if position % 4096 == 4095:

@@ -1,9 +1,11 @@
 """Our own JSON Lines."""
 
+import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 from mrctools.errors import InputError
 from mrctools.formats import base
@@ -11,6 +13,8 @@ from mrctools.formats.base import Format, Question, Target, fact_set, place, que
 from mrctools.formats.source import Source
 from mrctools.schema import ANNOTATED, VERSION, AnswerType, Fact, Passage, Record, Slice, Span, majority
 from mrctools.spans import span_text
+
+_has_blank_start = re.compile(rb'\[\s*""').search
 
 
 class _SkimmedAnswer(Struct, gc=False):
@@ -34,6 +38,15 @@ class _SkimmedRecord(Struct, gc=False):
     evidence: list[Fact] | None = None
     evidence_source: str | None = None
     slices: tuple[Slice, ...] = ()
+    # Whether each fact has a title, and a passage with text. Found while the passages are in the cache.
+    is_whole: Any = field(name="mrctools.is_whole", default=False)
+
+    def __post_init__(self) -> None:
+        if self.evidence_source == ANNOTATED and self.evidence is not None:
+            self.is_whole = not _has_blank_start(self.passages)
+            for fact in self.evidence:
+                if fact.passage is None or not fact.title.strip():
+                    self.is_whole = False
 
 
 _NO_ANSWER = [_SkimmedAnswer("unanswerable", "")]
@@ -129,15 +142,12 @@ def _skim(source: Source, derived: bool) -> list[Question]:
         question.source_id, method = item.source_id, item.evidence_source or ANNOTATED
         if item.evidence is not None and (derived or method == ANNOTATED):
             question.facts, question.evidence_source = fact_set(item.evidence), method
-            if method != ANNOTATED or not _is_whole(item.evidence, item.passages):
+            if method != ANNOTATED or not item.is_whole:
                 _look_closer(source, item, question)
         questions.append(question)
+        if len(questions) % 4096 == 0:
+            source.release()
     return questions
-
-
-def _is_whole(facts: list[Fact], passages: Raw) -> bool:
-    """Whether each fact has its passage, and there is no blank title or sentence. Most records are so."""
-    return all(f.passage is not None and f.title.strip() for f in facts) and b'""' not in bytes(passages)
 
 
 def _look_closer(source: Source, item: _SkimmedRecord, question: Question) -> None:

@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 
-_drop_marks = re.compile(r"[-:_*^/\\~`+=，。：？！“”；’《》·、「」（）－～『』]").sub
 _HAN_OR_OTHER = re.compile("([\u4e00-\u9fa5]+)|([^\u4e00-\u9fa5]+)")
 # NLTK takes seconds to import, so it gets only contractions and other rare forms. A test holds the
 # patterns below to its words.
@@ -11,10 +10,6 @@ _needs_nltk = re.compile(r"'(?![ )]|\Z)|,,|cannot|gimme|gonna|gotta|lemme|wanna"
 _OPENING_QUOTE = re.compile(r'\A"|(?<=\A")"|(?<=[ (\[{<«‘„])"')
 _LAST_PERIOD = re.compile(r'(?<=[^.])\.(?=[\])}>"\'» ]*+\s*\Z)')
 _STANDS_ALONE = re.compile(r"\.{2,}|,(?!\d)|[';@#$%&?!()\[\]{}<>«»‘„\u2012-\u2015]")
-
-
-def normalise(text: str) -> str:
-    return _drop_marks("", text.lower().strip())
 
 
 @lru_cache(maxsize=2**14)

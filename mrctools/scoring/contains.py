@@ -31,6 +31,10 @@ def _spaced(text: str) -> str:
 
 
 def _holds(answer: str, reference: str) -> bool:
+    # Most wrong answers lack the reference's last Han character, which is quicker to see than tokens.
+    last = reference[-1:]
+    if "\u4e00" <= last <= "\u9fff" and last not in answer:
+        return False
     whole, part = _spaced(answer), _spaced(reference)
     start = whole.find(part) if part.strip() else -1
     while start >= 0:

@@ -138,6 +138,10 @@ class Gold:
         return {record.id: record.passages for record in self.corpus.records()}
 
     @cached_property
+    def reference_length(self) -> float:
+        return sum(len(question.reference) for question in self.questions) / len(self.questions)
+
+    @cached_property
     def passage_recall(self) -> Recall | None:
         _ = self.whole
         return recall_of_records(self.questions) if ANNOTATED in self.evidence_sources else None

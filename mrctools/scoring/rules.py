@@ -9,7 +9,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from mrctools.scoring import cmrc
 from mrctools.scoring.corpus_bleu import counts_of
 from mrctools.text.rouge import rouge_l
 
@@ -28,6 +27,7 @@ JOINT = ("joint_em", "joint_f1", "joint_prec", "joint_recall")
 Columns = dict[str, Sequence[Any]]
 
 _drop_punctuation = re.compile(r"[!-/:-@\[-`{-~]").sub
+_drop_cmrc_marks = re.compile(r"[-:_*^/\\~`+=，。：？！“”；’《》·、「」（）－～『』]").sub
 _drop_articles = re.compile(r"\b(?:an?|the)\b").sub
 _is_article = frozenset({"a", "an", "the"}).__contains__
 _remember = lru_cache(maxsize=2**16)
@@ -77,7 +77,7 @@ def _rates(common: int, predicted: int, expected: int) -> Match:
 def _bags(reference: Sequence[str], prediction: Sequence[str]) -> Match:
     distinct = set(reference)
     shared = distinct.intersection(prediction)
-    if len(distinct) == len(reference):
+    if not shared or len(distinct) == len(reference):
         common = len(shared)
     elif len(shared) < 100:
         common = sum(map(min, map(reference.count, shared), map(prediction.count, shared)))
@@ -96,7 +96,13 @@ def _words(reference: str, prediction: str) -> Match:
     return _bags(reference.split(), prediction.split())
 
 
+def _without_cmrc_marks(text: str) -> str:
+    return _drop_cmrc_marks("", text.lower().strip())
+
+
 def _longest_run(reference: str, prediction: str) -> Match:
+    from mrctools.scoring import cmrc
+
     expected, predicted = cmrc.tokens(reference), cmrc.tokens(prediction)
     return _rates(cmrc.longest_run(expected, predicted), len(predicted), len(expected))
 
@@ -255,7 +261,7 @@ RULES = {
         ),
         Rules(
             name="cmrc2018",
-            normalise=_remember(cmrc.normalise),
+            normalise=_remember(_without_cmrc_marks),
             overlap=_longest_run,
             official=ANSWER[:2],
             two_empty_answers=_EXACT_ONLY,

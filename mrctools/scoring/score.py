@@ -114,10 +114,9 @@ class Score(Summary):
     def answer_length(self) -> dict[str, float | None]:
         """Mean characters. A system that copies the passage contains every answer, and shows here."""
         given = [answer for run in self.runs for answer in run.answers if answer is not None]
-        references = [len(question.reference) for question in self.gold.questions]
         return {
             "predictions": sum(map(len, given)) / len(given) if given else None,
-            "references": sum(references) / len(references),
+            "references": self.gold.reference_length,
         }
 
     @cached_property

@@ -219,3 +219,8 @@ def test_a_saved_baseline_needs_the_same_slice_and_may_be_cleaned():
         mrctools.gate(cited({0}), gold, baseline=saved, max_drop={"type=a:f1": 0}, clean=True)
     del gold[3]["type"]
     assert "blank on 1 question," in mrctools.gate(cited({0}), gold, min={"type=a:f1": 1}).warnings[0]
+
+
+def test_a_rate_over_its_limit_fails_by_the_distance():
+    verdict = mrctools.gate({"1": "张三"}, [listed(1, "unknown", [])], max={"false_answer_rate": 30})
+    assert (verdict.passed, verdict.outcomes[0].margin) == (False, -70)

@@ -258,3 +258,14 @@ def test_any_reference_in_pieces_may_be_contained():
     gold = cjrc(("张三借款，李四担保。", {"id": "1", "question": "谁？", "answers": [whole, spans]}))
     assert mrctools.score({"1": "李四和张三"}, gold).metrics["contains"] == 100
     assert row("5000元", "共计2万5000元")["contains"] == 0
+
+
+def test_one_question_with_several_gold_passages_or_an_absent_one_is_enough():
+    single = hop(2, "A") | {"supporting_facts": [["A", 0]]}
+    lacking = hop(3, "D") | {"supporting_facts": [["A", 0]]}
+    for gold, recall in (
+        ([hop(1, "A", "B & C"), single], 100),
+        ([single, lacking], 50),
+        ([hop(1), hop(2, "D")], 0),
+    ):
+        assert mrctools.score({"2": "x"}, gold).metrics["passage_recall"] == recall

@@ -338,3 +338,20 @@ def test_under_other_rules_only_the_official_spelling_of_no_answer_follows_the_g
 
 def test_an_answer_that_normalises_to_nothing_is_no_false_answer():
     assert mrctools.score({"1": "the"}, [listed(1, "unknown", [])]).metrics["false_answer_rate"] == 0
+
+
+def test_without_cleaning_a_spelling_is_not_taken_for_the_references_words():
+    gold = [{"id": "1", "query": "q", "supports": ["s"], "candidates": ["Acme Inc."], "answer": "Acme Inc."}]
+    assert [
+        mrctools.score({"1": "Acme Inc"}, gold, clean=clean).metrics["em"] for clean in (False, True)
+    ] == [0, 100]
+    # Only a candidate is restored: a span is scored as cleaning leaves it.
+    assert mrctools.score({"1": "借款。"}, [listed(1, "借款。")], clean=True).metrics["em"] == 0
+
+
+def test_annotated_facts_of_titled_passages_are_compared_by_title_too():
+    run = [Prediction("1", "Ida", [])]
+    assert mrctools.score(run, [listed(1, "Ida", [], question="Who?")]).metrics["sp_f1"] == 0
+    names = mrctools.score([{"id": 1, "answer": "x"}], [listed(1, "x")]).names
+    assert "accuracy" not in names
+    assert "contains" in names
