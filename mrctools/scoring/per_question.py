@@ -94,12 +94,14 @@ def _by_rule_set(
     gold: Gold, answers: list[str | None], evidence: list[Facts] | None, memory: Memory | None
 ) -> Columns:
     if len(gold.rule_sets) == 1:
-        return _columns(gold.rule_sets[0], gold.questions, answers, evidence, memory)
+        # What another process learns of the references is lost to the next scoring.
+        shares = memory is None and not gold.is_reused and len(answers) > _WORTH_A_CORE
+        return _columns(gold.rule_sets[0], gold.questions, answers, evidence, memory, shares)
     columns: dict[str, list[Any]] = {}
     for rules in gold.rule_sets:
         positions = [i for i, question in enumerate(gold.questions) if question.rules == rules.name]
         pick = gold.whole.part(positions).pick
-        own = _columns(rules, pick(gold.questions), pick(answers), evidence and pick(evidence), None)
+        own = _columns(rules, pick(gold.questions), pick(answers), evidence and pick(evidence))
         for metric, values in own.items():
             column = columns.setdefault(metric, [None] * len(answers))
             for position, value in zip(positions, values, strict=True):
@@ -112,7 +114,8 @@ def _columns(
     questions: Sequence[Question],
     answers: Sequence[str | None],
     evidence: Sequence[Facts] | None,
-    memory: Memory | None,
+    memory: Memory | None = None,
+    shares: bool = False,
 ) -> Columns:
     def column(name: str, measure: Callable[[Any, str | None], Any], items: Sequence[Any]) -> list[Any]:
         if memory is None:
@@ -131,8 +134,7 @@ def _columns(
             if metric.measure and metric.needs in (None, rules.main)
         }
 
-    pays = memory is None and len(questions) > _WORTH_A_CORE
-    own = Background(own_metrics, dict[str, list[float | None]], pays)
+    own = Background(own_metrics, dict[str, list[float | None]], shares)
     references = [question.references or [""] for question in questions]
     has_evidence = evidence is not None and any(question.facts is not None for question in questions)
     matches = column("", rules.answer, references) if has_evidence or not rules.columns else []
