@@ -120,7 +120,7 @@ NESTS = [lambda v: v, lambda v: {"pred": v}, lambda v: [v], lambda v: [{"message
 @settings(max_examples=300)
 @given(
     st.sampled_from([*NAMES.split(), "confidence", "spans", "question", "type", "seed"])
-    | st.text(min_size=1),
+    | st.text().map(lambda text: f"my {text} field"),
     st.sampled_from(["answer", "answers", "gold_answer"]),
     st.sampled_from(NESTS),
     st.sampled_from([0, 1, 29, 30]),
