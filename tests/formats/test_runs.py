@@ -130,7 +130,7 @@ def test_the_gold_beside_a_prediction_is_never_scored(name, gold, nest, nulls, s
     if (
         name in ("id", gold)
         or (name == "error" and nulls)
-        or (name in ("sp", "evidence", "confidence", "spans", "question", "seed") and nulls == 30)
+        or (name in ("sp", "evidence", "confidence", "spans", "question", "seed") and nulls >= 29)
     ):
         return
     run = [

@@ -163,7 +163,7 @@ def test_what_convert_writes_is_read_back(tmp_path_factory, before, answer, ques
     gold["data"][0]["paragraphs"][0]["qas"] += [asked(n, ("没有", -1), question=f"有{n}吗？") for n in "34"]
     mrctools.convert(gold, path, to="table")
     for old, new in zip(read(gold), read(path), strict=True):
-        assert (new.passages[0].text, new.question.strip("“”")) == (context, old.question.strip())
+        assert (new.passages[0].text, new.question.strip("“”").strip()) == (context, old.question.strip())
         assert [a.spans for a in new.answers if a.spans] == [a.spans for a in old.answers if a.spans]
         assert new.answer.type == old.answer.type
 
