@@ -208,9 +208,9 @@ def set_reference_facts(question: Question, by_reference: list[list[Fact] | None
             question.reference_facts = sets
 
 
-def sample_of(items: Sequence[T]) -> Sequence[T]:
-    """Enough items, evenly spread, to tell a file's language by."""
-    return items[:: len(items) // _LANGUAGE_SAMPLE + 1]
+def sample_of(items: Sequence[T], most: int = _LANGUAGE_SAMPLE) -> Sequence[T]:
+    """Items that are evenly spread. By default, enough to tell a file's language by."""
+    return items[:: len(items) // most + 1]
 
 
 def file_language(source: Source, languages: Iterable[str]) -> str:

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from mrctools.errors import counted
+from mrctools.formats.base import sample_of
 from mrctools.formats.runs.run import RECORDS, Run
+from mrctools.schema import CLOSED_TYPES
 from mrctools.scoring.citations import counts_from_one
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.per_question import ScoredRun
@@ -77,7 +79,7 @@ def _has_foreign_titles(run: ScoredRun, gold: Gold) -> bool:
 def _cleanable(run: ScoredRun, gold: Gold) -> list[str]:
     """Answers of the right type, yes, no or unanswerable, in a spelling that only cleaning understands."""
     found = []
-    for kind in ("yes", "no", "unanswerable"):
+    for kind in CLOSED_TYPES:
         if subset := gold.slices["answer_type"].get(kind):
             question = gold.questions[subset.positions[0]]
             for answer, count in Counter(subset.pick(run.answers)).most_common(_SAMPLE):
@@ -96,7 +98,7 @@ def _spans_found(run: ScoredRun, gold: Gold) -> list[bool]:
     spans = gold.slices["answer_type"].get("span")
     positions = spans.positions if spans else []
     found = []
-    for position in positions[:: len(positions) // _SAMPLE + 1]:
+    for position in sample_of(positions, _SAMPLE):
         question, answer = gold.questions[position], run.answers[position]
         if answer is not None and type_of(answer, question) == "span":
             context = _squeezed(question.context_text())

@@ -23,6 +23,8 @@ from mrctools.text.language import ENGLISH, language_of
 from mrctools.text.words import letters
 
 _ANSWER_TYPES = ["span", "yes", "no", "unanswerable"]
+# The number of letters that tells most questions apart.
+ENDING = 6
 NO_SUCH_FIGURE = "the data set's own scorer has no such figure"
 
 Slices = dict[str, dict[str, Subset]]
@@ -127,6 +129,15 @@ class Gold:
             if text := letters(question.text):
                 found[text].append(question)
         return dict(found)
+
+    @cached_property
+    def by_ending(self) -> dict[int, dict[str, list[str]]]:
+        """The keys of `by_text` by their last letters, so that a prompt is searched once for them all."""
+        index: dict[int, dict[str, list[str]]] = {}
+        for text in self.by_text:
+            size = max(size for size in (1, 3, ENDING, 4 * ENDING) if size <= len(text))
+            index.setdefault(size, {}).setdefault(text[-size:], []).append(text)
+        return index
 
     @cached_property
     def is_numbered(self) -> bool:

@@ -1,22 +1,20 @@
 """Joining a run's rows to the gold's questions, and refusing a join that the run itself contradicts."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mrctools.errors import InputError
-from mrctools.formats.base import Question
+from mrctools.formats.base import Question, sample_of
 from mrctools.formats.runs.further_fields import listing
 from mrctools.formats.runs.layout import texts_in
 from mrctools.formats.runs.run import Run
 from mrctools.formats.runs.values import shown
 from mrctools.schema import CLOSED_TYPES
-from mrctools.scoring.gold import Gold
+from mrctools.scoring.gold import ENDING, Gold
 from mrctools.text.answers import SPECIAL_ANSWERS
 from mrctools.text.replies import parse_reply
 from mrctools.text.words import letters
 
-_KEY = 6
 _OPENING = 40
 _FEWEST_DISTINCT = 5
 
@@ -61,7 +59,7 @@ def _text_fields(run: Run) -> dict[str, dict[str, str]]:
 
 
 def _mostly_among(texts: Mapping[str, str], known: Mapping[str, Any]) -> bool:
-    sample = list(texts.values())[:: len(texts) // 50 + 1]
+    sample = sample_of(list(texts.values()), 50)
     return 2 * sum(letters(text) in known for text in sample) > len(sample)
 
 
@@ -73,17 +71,13 @@ def _question_fields(run: Run, gold: Gold) -> list[dict[str, str]]:
 
 def _prompt_fields(run: Run, gold: Gold) -> list[dict[str, str]]:
     """The fields of any name and shape that hold one of the gold's questions among other text."""
-    found, index = [], None
+    found = []
     for values in run.others.values():
-        sample = [
-            letters("".join(texts_in(value))) for value in list(values.values())[:: len(values) // 20 + 1]
-        ]
-        if sum(map(len, sample)) > 2 * _KEY * len(sample) and not all(
-            text in gold.by_text for text in sample
-        ):
-            index = index or _index(gold)
-            if 2 * sum(bool(_in_prompt(text, index, gold)) for text in sample) > len(sample):
-                found.append({key: "\n".join(texts_in(value)) for key, value in values.items()})
+        sample = [letters("".join(texts_in(value))) for value in sample_of(list(values.values()), 20)]
+        if sum(map(len, sample)) <= 2 * ENDING * len(sample) or all(text in gold.by_text for text in sample):
+            continue
+        if 2 * sum(bool(_in_prompt(text, gold)) for text in sample) > len(sample):
+            found.append({key: "\n".join(texts_in(value)) for key, value in values.items()})
     return found
 
 
@@ -92,12 +86,11 @@ def _by_question(run: Run, gold: Gold) -> Run:
     texts = asked or run.prompts or run.questions or next(iter(_prompt_fields(run, gold)), None)
     if not texts:
         raise _nothing_to_join_by(run, gold)
-    index = None if asked else _index(gold)
     ids: dict[str, str] = {}
     taken: dict[str, str] = {}
     for key in run.answers:
         text = letters(texts.get(key, ""))
-        found = gold.by_text.get(text, []) if index is None else _in_prompt(text, index, gold)
+        found = gold.by_text.get(text, []) if asked else _in_prompt(text, gold)
         if len(found) > 1:
             found = _narrowed(found, run, key)
         if len(found) != 1:
@@ -140,18 +133,9 @@ def _nothing_to_join_by(run: Run, gold: Gold) -> InputError:
     )
 
 
-def _index(gold: Gold) -> dict[int, dict[str, list[str]]]:
-    """The questions by their last letters, so that a prompt is searched once for them all."""
-    index: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for text in gold.by_text:
-        size = max(size for size in (1, 3, _KEY, 4 * _KEY) if size <= len(text))
-        index[size][text[-size:]].append(text)
-    return index
-
-
-def _in_prompt(prompt: str, index: dict[int, dict[str, list[str]]], gold: Gold) -> list[Question]:
+def _in_prompt(prompt: str, gold: Gold) -> list[Question]:
     held: list[str] = []
-    for size, endings in index.items():
+    for size, endings in gold.by_ending.items():
         for ending in endings.keys() & {prompt[start : start + size] for start in range(len(prompt))}:
             held += [text for text in endings[ending] if text in prompt]
     # `谁借款` also stands inside `向谁借款`.
@@ -195,10 +179,9 @@ def _check_questions(run: Run, gold: Gold) -> None:
             raise _mismatch(run, gold, id, "prompt's end", prompt[-36:], question.text)
     # With a question of its own, a row's other text may be retrieved passages that hold anything.
     for prompts in () if fields or run.prompts else _prompt_fields(run, gold):
-        index = _index(gold)
         for id, prompt in prompts.items():
             question = gold.by_id.get(id)
-            if question and not _is_asked(prompt, question) and _in_prompt(letters(prompt), index, gold):
+            if question and not _is_asked(prompt, question) and _in_prompt(letters(prompt), gold):
                 raise _mismatch(run, gold, id, "prompt's end", prompt[-36:], question.text)
     run.is_checked = bool(fields or run.prompts)
 

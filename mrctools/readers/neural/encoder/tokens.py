@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from mrctools.errors import InputError
+from mrctools.formats.base import sample_of
 from mrctools.readers.decoding import Array
 from mrctools.schema import Record
 from mrctools.text.words import word_offsets
@@ -47,9 +48,7 @@ class Tokenizer:
 
     def check_language(self, records: Sequence[Record], name: str) -> None:
         """A model that knows few of the tokens would run as usual, and answer nonsense."""
-        sample = [
-            passage.text for record in records[:: len(records) // 50 + 1] for passage in record.passages
-        ]
+        sample = [passage.text for record in sample_of(records, 50) for passage in record.passages]
         cuts = [self.cut(text, False) for text in sample]
         ids = [token for cut in cuts for token in cut.ids.tolist()]
         if (share := ids.count(self.pretrained.unk_token_id) / max(len(ids), 1)) > _MOST_UNKNOWN:
