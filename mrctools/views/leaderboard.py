@@ -64,10 +64,16 @@ def _figure(result: Leaderboard, metric: str, is_ranged: bool, system: RankedSys
     return Estimate(system.score.mean(metric), interval, marks=tuple(sorted(marks, reverse=True)))
 
 
-def _p(metric: str, has_baseline: bool, system: RankedSystem) -> Figure | None:
+def label_of(board: Board, metric: str) -> str:
+    return METRICS[metric].label + "†" * (metric in board.gold.unofficial)
+
+
+def p_of(result: Leaderboard, metric: str, system: RankedSystem) -> Figure | None:
+    """Against the baseline if there is one, and otherwise against the best."""
     standing = system.standings[metric]
-    change = standing.against_baseline
-    return p_figure(change.p if change else None if has_baseline else standing.p_against_best)
+    if result.baseline is None:
+        return p_figure(standing.p_against_best)
+    return p_figure(standing.against_baseline.p if standing.against_baseline else None)
 
 
 def _difference(metric: str, system: RankedSystem) -> Estimate | None:
@@ -85,11 +91,10 @@ def _for_people(result: Leaderboard, board: Board, systems: list[RankedSystem | 
     for metric in board.metrics:
         # An interval on every figure would not fit a page. JSON and CSV have them all.
         is_ranged = metric == first or (is_alone and len(board.metrics) < 3)
-        label = METRICS[metric].label + "†" * (metric in board.gold.unofficial)
-        yield label, _cells(systems, partial(_figure, result, metric, is_ranged), metric)
+        yield label_of(board, metric), _cells(systems, partial(_figure, result, metric, is_ranged), metric)
     if result.baseline is not None and is_alone:
         yield f"{METRICS[first].label} difference", _cells(systems, partial(_difference, first))
-        yield "p", _cells(systems, partial(_p, first, True))
+        yield "p", _cells(systems, partial(p_of, result, first))
     if any(METRICS[metric].favours_length for metric in board.metrics):
         yield "Length", _cells(systems, _length)
     for label, (count, usual) in _COUNTS.items():
@@ -101,7 +106,7 @@ def _for_programs(result: Leaderboard, board: Board, systems: list[RankedSystem 
     for metric in board.metrics:
         yield metric, _cells(systems, partial(_figure, result, metric, True), metric)
         yield f"{metric} mark", _cells(systems, partial(mark_of, result, metric=metric), metric)
-        yield f"{metric} p", _cells(systems, partial(_p, metric, result.baseline is not None), metric)
+        yield f"{metric} p", _cells(systems, partial(p_of, result, metric), metric)
     for label, (count, _) in _COUNTS.items():
         yield label.lower(), _cells(systems, count)
     yield "signature", _cells(systems, lambda system: system.score.signature)

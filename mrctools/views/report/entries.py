@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mrctools.errors import counted
 from mrctools.formats.context_lists import resolve
-from mrctools.schema import ANNOTATED, Answer, Fact, Record, Span
+from mrctools.schema import ANNOTATED, CLOSED_TYPES, Answer, Fact, Record, Span
 from mrctools.scoring.error_kinds import KINDS, changed_number
 from mrctools.scoring.gold import Gold
 from mrctools.views.report.locating import spans_of
 from mrctools.views.report.model import AnswerLine, Page, PassageText, ShownQuestion
 from mrctools.views.report.outcomes import Outcomes
 
-NOT_TEXT = ("yes", "no", "unanswerable")
 # Without passages, texts are cut here: a system may copy a judgment, and a prompt may stand as the question.
 _LONGEST_ANSWER = 100
 _LONGEST_QUESTION = 200
@@ -83,7 +82,7 @@ def predicted_line(outcomes: Outcomes, position: int, record: Record, passages: 
     only = record.passages[0].title if question.by_index else None
     facts = [resolve(record.passages, title if only is None else only, number) for title, number in cited]
     _cite(line, facts, passages)
-    if text and kind not in NOT_TEXT and passages and record.passages:
+    if text and kind not in CLOSED_TYPES and passages and record.passages:
         spans, note = spans_of(text, record, facts or record.evidence or ())
         line.spans = _spans(spans)
         # Nobody expects an answer in the system's own words to stand in the text.

@@ -5,17 +5,10 @@ from math import ceil, floor
 from mrctools.errors import counted
 from mrctools.scoring.leaderboard import Board, Leaderboard
 from mrctools.scoring.metrics import METRICS
-from mrctools.views.comparison import p_figure
-from mrctools.views.leaderboard import mark_of, notes_of
+from mrctools.views.leaderboard import label_of, mark_of, notes_of, p_of
 from mrctools.views.report.model import Page, ReportCell, ReportTable, Row, figure, tally
 from mrctools.views.report.paths import without_paths
 
-_MARKS = {
-    "best": "best",
-    "tied": "tied",
-    "above": "above",
-    "below": "below",
-}
 _STEP = 5
 
 
@@ -42,11 +35,8 @@ def _chart(result: Leaderboard, board: Board, metric: str) -> ReportTable:
         cell = figure(score.mean(metric), score.interval(metric), (low, high))
         if isinstance(cell, ReportCell):
             cell.strong = standing.best
-        versus = standing.against_baseline
-        p = p_figure(standing.p_against_best if result.baseline is None else versus.p if versus else None)
-        mark = (
-            "baseline" if system.name == result.baseline else _MARKS.get(mark_of(result, system, metric), "")
-        )
+        p = p_of(result, metric, system)
+        mark = "baseline" if system.name == result.baseline else mark_of(result, system, metric)
         rows.append(
             [
                 system.name,
@@ -56,7 +46,7 @@ def _chart(result: Leaderboard, board: Board, metric: str) -> ReportTable:
                 tally(score.missing + score.failed),
             ]
         )
-    label = METRICS[metric].label + "†" * (metric in board.gold.unofficial)
+    label = label_of(board, metric)
     header = ["system", label, "standing", "p", "missing or failed"]
     if not any(system.score.missing or system.score.failed for system in systems):
         header, rows = header[:-1], [row[:-1] for row in rows]
