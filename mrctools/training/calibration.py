@@ -25,6 +25,8 @@ class Calibration(Struct, forbid_unknown_fields=True):
         import numpy as np
         from scipy.optimize import minimize
 
+        from mrctools.readers.decoding import sigmoid
+
         pairs = [
             (row, score) for each, score in zip(predictions, scores, strict=True) if (row := _features(each))
         ]
@@ -37,7 +39,7 @@ class Calibration(Struct, forbid_unknown_fields=True):
 
         def loss(weights: "np.ndarray") -> tuple[float, "np.ndarray"]:
             logits, moved = table @ weights, weights - unchanged
-            errors = np.exp(-np.logaddexp(0, -logits)) - targets
+            errors = sigmoid(logits) - targets
             value = (np.logaddexp(0, logits) - targets * logits).sum() + _PRIOR * moved @ moved / 2
             return value, table.T @ errors + _PRIOR * moved
 

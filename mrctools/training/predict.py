@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 
 from mrctools import files
-from mrctools.errors import InputError, whole_number
+from mrctools.errors import InputError
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.submissions import check_destination, prediction_format, write_predictions
 from mrctools.progress import Progress
@@ -42,7 +42,7 @@ def predict(
     records = list(corpus.records())
     warnings += corpus.warnings
     if sample is not None:
-        records = sample_by_group(records, whole_number(sample, "sample"), whole_number(seed, "seed"))
+        records = sample_by_group(records, sample, seed)
     inputs = [*corpus.paths, *(part for folder in targets if folder for part in folder.rglob("*"))]
     for file in filter(None, targets.values()):
         check_destination(file, to)

@@ -6,7 +6,6 @@ import msgspec
 from msgspec import Struct
 
 from mrctools import files
-from mrctools.errors import whole_number
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.readers.llm.reader import LlmReader
 from mrctools.readers.llm.requests import RequestWriter
@@ -52,7 +51,7 @@ def prompt(
     corpus = Corpus(data, format=format, encoding=encoding)
     records = list(corpus.records())
     if sample is not None:
-        records = sample_by_group(records, whole_number(sample, "sample"), whole_number(seed, "seed"))
+        records = sample_by_group(records, sample, seed)
     warnings = [*corpus.warnings, *writer.warnings, *check_answerable("llm", LlmReader, records, corpus.name)]
     requests = [
         {"custom_id": record.id, "method": "POST", "url": "/v1/chat/completions", "body": body}

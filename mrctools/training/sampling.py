@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xxhash import xxh3_64_intdigest
 
-from mrctools.errors import InputError
+from mrctools.errors import InputError, whole_number
 from mrctools.schema import Record
 
 
@@ -15,6 +15,7 @@ def sample_by_group(records: Sequence[Record], count: int, seed: int) -> list[Re
     The groups are the records' own, by which `score` clusters. Those of `split` join a whole article,
     so a sample could be one article, and its interval would still count many groups.
     """
+    count, seed = whole_number(count, "sample"), whole_number(seed, "seed")
     if count < 1:
         raise InputError(f"--sample is {count}. Give 1 or more.")
 
