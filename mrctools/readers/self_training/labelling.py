@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from mrctools.errors import InputError, counted, whole_number
 from mrctools.prepare.label import Method, by_question
 from mrctools.progress import Progress
-from mrctools.readers.dev_evaluator import DevEvaluator
 from mrctools.readers.registry import find_reader
 from mrctools.readers.settings import Changes, build_settings, from_changes, preset_of
 from mrctools.schema import ANNOTATED, Record
@@ -50,6 +49,9 @@ def _is_yes_or_no(record: Record) -> bool:
 
 
 def _model_labelled(reader: Any, records: list[Record], seed: int, progress: Progress) -> Iterator[Record]:
+    # Imported here, or labelling by rule would load all of scoring too.
+    from mrctools.readers.dev_evaluator import DevEvaluator
+
     # Labels from an earlier run must not teach this one.
     examples = [
         each if each.evidence_source == ANNOTATED else replace(each, evidence=None, evidence_source=None)
