@@ -2,13 +2,11 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from itertools import filterfalse
-from typing import Any
+from functools import lru_cache
 
-from mrctools.text.sentences import clauses, english
+from mrctools.text.chinese import chinese_words
+from mrctools.text.sentences import english
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
@@ -20,8 +18,7 @@ def letters(text: str) -> str:
 
 def words(text: str, chinese: bool) -> list[str]:
     if chinese:
-        # jieba never joins across punctuation, so a clause can be cut once for all the questions on it.
-        return [word for clause in clauses(text) for word in _clause_words(clause)]
+        return chinese_words(text)
     return list(_english_words(text))
 
 
@@ -44,22 +41,3 @@ def lower_words(sentences: tuple[str, ...], chinese: bool) -> list[list[str]]:
 @lru_cache(maxsize=2**8)
 def _english_words(text: str) -> tuple[str, ...]:
     return tuple(token.text for token in english().tokenizer(text) if not token.is_space)
-
-
-@lru_cache(maxsize=2**15)
-def _clause_words(clause: str) -> tuple[str, ...]:
-    return tuple(filterfalse(str.isspace, _jieba().cut(clause)))
-
-
-@cache
-def _jieba() -> Any:
-    """A tokenizer of our own, which the words that a program adds to jieba's global one do not reach."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import jieba
-
-    tokenizer = jieba.Tokenizer()
-    # `initialize` would log, and unmarshal a cache that anyone can write in the shared temporary folder.
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
-    return tokenizer

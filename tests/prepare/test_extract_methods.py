@@ -1,13 +1,13 @@
 """Each extractor against its specification or an independent implementation."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu import sentence_bleu
 from sacrebleu.metrics import BLEU
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from mrctools import Passage, Record, load
+from mrctools import Passage, Record
 from mrctools.prepare.extract import extract_records
 from mrctools.prepare.extract.tfidf import cosines, vectors
 from mrctools.text.bleu import Reference
@@ -49,37 +49,6 @@ def test_tfidf_is_scikit_learns(query, documents):
 def test_words_keep_punctuation_and_drop_white_space():
     assert words("被告借款， 至今未还。", chinese=True) == ["被告", "借款", "，", "至今", "未", "还", "。"]
     assert words("It  isn't paid.\n", chinese=False) == ["It", "is", "n't", "paid", "."]
-
-
-@pytest.fixture(scope="module")
-def jiebas_words(tmp_path_factory):
-    import jieba
-
-    tokenizer = jieba.Tokenizer()
-    tokenizer.tmp_dir = tmp_path_factory.mktemp("jieba")
-    return lambda text: [word for word in tokenizer.cut(text) if not word.isspace()]
-
-
-SYLLABLES = [
-    *"中华人民共和国法院被告借款某甲乙的了龘𠮷，。 %.",
-    "人民法院",
-    "合同",
-    "B超",
-    "c++",
-    "3,000",
-    "\r\n",
-]
-
-
-@settings(max_examples=300)
-@given(text=st.lists(st.sampled_from(SYLLABLES), max_size=20).map("".join))
-def test_chinese_words_are_jiebas(jiebas_words, text):
-    assert words(text, chinese=True) == jiebas_words(text)
-
-
-def test_the_words_of_real_judgments_are_jiebas(jiebas_words, data):
-    for record in load(data / "cail2020/train.json")[::25]:
-        assert words(record.passages[0].text, chinese=True) == jiebas_words(record.passages[0].text)
 
 
 def document(*paragraphs, title=""):

@@ -114,7 +114,8 @@ def _coverage(found: Floats, focus: Floats, best: int) -> list[Floats]:
 def _form(sentences: tuple[str, ...], chinese: bool) -> tuple[list[str], Floats]:
     """The part that is the same for every question on a passage."""
     places = np.arange(len(sentences))
-    shown = [[bool(pattern.search(sentence)) for pattern in _SHOWS] for sentence in sentences]
+    found = b"".join(bytes(map(bool, map(pattern.search, sentences))) for pattern in _SHOWS)
+    shown = np.frombuffer(found, np.uint8).reshape(len(_SHOWS), -1).T
     lengths = np.log1p([len(sentence) for sentence in sentences]) / 4
     form = np.column_stack([shown, lengths, places / len(sentences), 1 / (1 + places), places == places[-1]])
     return [searchable(sentence, chinese) for sentence in sentences], form

@@ -1,14 +1,15 @@
 """What the lexical reader sees of a question, of each sentence and of each word."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from mrctools.prepare.ranking.sentence_features import signals
 from mrctools.readers.decoding import Array
+from mrctools.readers.lexical.hashing import hashed
 from mrctools.schema import Record
 from mrctools.spans import sentence_ends
 from mrctools.text.overlap import presence, searchable, terms
@@ -22,7 +23,7 @@ _NEGATION = re.compile(r"[未不无没非]|\b(?:not?|never)\b")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
-class Word(NamedTuple):
+class Word(Struct, gc=False):
     text: str
     passage: int
     start: int
@@ -57,8 +58,14 @@ class Context:
 
     def sentence_features(self) -> Array:
         """[sentence, feature]: a sentence's signals, with those of the ones before and after it."""
-        padded = np.pad(self._signals, ((1, 1), (0, 0)))
-        return np.hstack([padded[:-2], self._signals, padded[2:]])
+        count, width = self._signals.shape
+        features = np.zeros((count, 3, width), np.float32)
+        features[1:, 0], features[:, 1], features[:-1, 2] = (
+            self._signals[:-1],
+            self._signals,
+            self._signals[1:],
+        )
+        return features.reshape(count, -1)
 
     def overlap(self) -> Array:
         """[sentence]: how much of the question each holds. It ranks them where no evidence was learned."""
@@ -70,14 +77,15 @@ class Context:
         for rank, place in enumerate(np.argsort(-logits, kind="stable")[:count].tolist()):
             (number, index), text = self.places[place], self.sentences[place]
             shift = sentence_ends(self.record.passages[number])[index] - len(text)
+            own = float(logits[place])
             words += [
-                Word(text[start:end], number, shift + start, shift + end, place, rank, float(logits[place]))
+                Word(text[start:end], number, shift + start, shift + end, place, rank, own)
                 for start, end in word_offsets(text, self.record.chinese)
             ]
         return words
 
 
-def kind_features(context: Context, logits: Array) -> list[str]:
+def kind_features(context: Context, logits: Array) -> bytes:
     """The question's terms, and how well the likeliest sentences and the whole context agree with it."""
     chinese = context.record.chinese
     singles, pairs = terms(context.question, chinese)
@@ -100,39 +108,94 @@ def kind_features(context: Context, logits: Array) -> list[str]:
             missing += [
                 f"missing {reach} {term}" for term, held in zip(wanted, found, strict=True) if not held
             ]
+    return hashed(
+        [
+            *singles,
+            *pairs,
+            *missing,
+            *features,
+            f"asks {context.asking}",
+            *(f"{context.asking} {feature}" for feature in features),
+        ]
+    )
+
+
+def word_features(context: Context, words: list[Word]) -> list[bytes]:
+    """For each word, what tells whether an answer starts or ends there."""
+    asking, before, after = context.asking, context.before, context.after
+    topic, edge = before[-3:], _view(asking, "", "edge")
+    views = [_view(asking, word.text, word.text.lower() in context.question) for word in words]
+    joined = [a.sentence == b.sentence for a, b in pairwise(words)]
+    lefts = [edge, *(view if same else edge for view, same in zip(views, joined, strict=False))]
+    rights = [*(view if same else edge for view, same in zip(views[1:], joined, strict=True)), edge]
     return [
-        *singles,
-        *pairs,
-        *missing,
-        *features,
-        f"asks {context.asking}",
-        *(f"{context.asking} {feature}" for feature in features),
+        b"".join(
+            (
+                left.on_left,
+                own.in_middle,
+                right.on_right,
+                _looks(asking, word.rank, left.asked, own.asked, right.asked),
+                _surroundings(
+                    round(word.logits),
+                    left is not edge and left.text in before[-len(left.text) - 2 :],
+                    right is not edge and right.text in after[: len(right.text) + 2],
+                ),
+                _shapes(left.shape, own.shape, right.shape),
+                _topic(topic, own.shape),
+            )
+        )
+        for word, left, own, right in zip(words, lefts, views, rights, strict=False)
     ]
 
 
-def word_features(context: Context, words: list[Word]) -> list[list[str]]:
-    """For each word, what tells whether an answer starts or ends there."""
-    edge = ("", "edge", "edge")
-    views = [(w.text.lower(), _shape(w.text), str(w.text.lower() in context.question)) for w in words]
-    joined = [False, *(a.sentence == b.sentence for a, b in pairwise(words)), False]
-    rows = []
-    for number, (word, own) in enumerate(zip(words, views, strict=True)):
-        left = views[number - 1] if joined[number] else edge
-        right = views[number + 1] if joined[number + 1] else edge
-        looks = [f"{side} {view}" for side, three in enumerate((left, own, right)) for view in three]
-        looks += [f"tail {own[0][-1]}", f"rank {word.rank}", f"asked {left[2]} {own[2]} {right[2]}"]
-        rows.append(
-            [
-                *looks,
-                *(f"{context.asking} {look}" for look in looks),
-                f"odds {round(word.logits)}",
-                f"shapes {left[1]} {own[1]} {right[1]}",
-                f"follows {bool(left[0]) and left[0] in context.before[-len(left[0]) - 2 :]}",
-                f"precedes {bool(right[0]) and right[0] in context.after[: len(right[0]) + 2]}",
-                f"topic {context.before[-3:]} {own[1]}",
-            ]
-        )
-    return rows
+class _View(Struct, gc=False):
+    """A word, and the features that it gives from each place in a window of three."""
+
+    text: str
+    shape: str
+    asked: bool | str
+    on_left: bytes
+    in_middle: bytes
+    on_right: bytes
+
+
+@lru_cache(maxsize=2**16)
+def _view(asking: str, word: str, asked: bool | str) -> _View:
+    text, shape = word.lower(), _shape(word) if word else "edge"
+    left, middle, right = (
+        _paired(asking, f"{side} {text}") + _class_of(asking, side, shape, asked) for side in range(3)
+    )
+    return _View(text, shape, asked, left, middle + _paired(asking, f"tail {text[-1:]}"), right)
+
+
+def _paired(asking: str, feature: str) -> bytes:
+    """The feature alone, and with the question word."""
+    return hashed((feature, f"{asking} {feature}"))
+
+
+@cache
+def _class_of(asking: str, side: int, shape: str, asked: bool | str) -> bytes:
+    return _paired(asking, f"{side} {shape}") + _paired(asking, f"{side} {asked}")
+
+
+@cache
+def _looks(asking: str, rank: int, left: bool | str, own: bool | str, right: bool | str) -> bytes:
+    return _paired(asking, f"rank {rank}") + _paired(asking, f"asked {left} {own} {right}")
+
+
+@cache
+def _surroundings(logits: int, follows: bool, precedes: bool) -> bytes:
+    return hashed((f"odds {logits}", f"follows {follows}", f"precedes {precedes}"))
+
+
+@cache
+def _shapes(left: str, own: str, right: str) -> bytes:
+    return hashed([f"shapes {left} {own} {right}"])
+
+
+@lru_cache(maxsize=16)
+def _topic(topic: str, shape: str) -> bytes:
+    return hashed([f"topic {topic} {shape}"])
 
 
 def _shape(word: str) -> str:

@@ -1,7 +1,8 @@
 """The reader `lexical`: linear models of the evidence, the kind of answer, its start and its end."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,11 @@ from mrctools.errors import InputError
 from mrctools.readers.base import EXTRACTIVE, TrainingRun
 from mrctools.readers.decoding import Array, Decoder, Reading, best_spans, kind_of, sigmoid, tune
 from mrctools.readers.lexical.features import Context, Word, kind_features, word_features
+from mrctools.readers.lexical.hashing import COLUMNS, HashedRows
 from mrctools.readers.lexical.settings import LexicalSettings
 from mrctools.readers.selection import evidence_to_learn, select_passages
 from mrctools.schema import Prediction, Record, Span
 
-_HASHES = 2**18
 _KINDS = [f"kind{kind}" for kind in range(4)]
 
 
@@ -49,9 +50,8 @@ class LexicalReader:
         run.watcher.advance(1, 3)
         logits = [self._evidence_logits(context) for context in contexts]
         kinds = np.array([kind_of(record.answer) for record in train if record.answer])
-        features = _hashed([kind_features(*pair) for pair in zip(contexts, logits, strict=True)])
-        for kind, name in enumerate(_KINDS):
-            self._fit(name, features, kinds == kind)
+        rows = [kind_features(*pair) for pair in zip(contexts, logits, strict=True)]
+        self._fit_hashed(rows, {name: kinds == kind for kind, name in enumerate(_KINDS)})
         run.watcher.advance(2, 3)
         self._fit_spans(contexts, logits)
         run.watcher.advance(3, 3)
@@ -85,12 +85,12 @@ class LexicalReader:
             facts = {(fact.passage, fact.sentence) for fact in context.record.evidence or ()}
             cited += [place in facts for place in context.places]
         if contexts:
-            self._fit(
-                "evidence", np.vstack([context.sentence_features() for context in contexts]), np.array(cited)
-            )
+            table = np.ones((len(cited), contexts[0].sentence_features().shape[1] + 1))
+            np.concatenate([context.sentence_features() for context in contexts], out=table[:, :-1])
+            self.weights["evidence"] = self._fit(table, [np.array(cited)])[0]
 
     def _fit_spans(self, contexts: list[Context], logits: list[Array]) -> None:
-        rows: list[list[str]] = []
+        rows: list[bytes] = []
         edges = []
         for context, own in zip(contexts, logits, strict=True):
             if context.record.answer and len(context.record.answer.spans) == 1:
@@ -101,25 +101,20 @@ class LexicalReader:
                     (_holds(word, span, span.start), _holds(word, span, span.end - 1)) for word in words
                 ]
         if rows:
-            features = _hashed(rows)
-            for name, column in zip(("start", "end"), np.array(edges).T, strict=True):
-                self._fit(name, features, column)
+            self._fit_hashed(rows, dict(zip(("start", "end"), np.array(edges).T, strict=True)))
 
-    def _fit(self, name: str, features: Any, labels: Array) -> None:
-        from scipy import sparse
-        from sklearn.linear_model import LogisticRegression
+    def _fit_hashed(self, rows: list[bytes], labels: dict[str, Array]) -> None:
+        used, table = HashedRows(rows).with_ones()
+        for name, weights in zip(labels, self._fit(table, labels.values()), strict=True):
+            self.weights[name] = np.zeros(COLUMNS + 1)
+            self.weights[name][used] = weights
 
-        weights = self.weights[name] = np.zeros(features.shape[1] + 1)
-        if labels.all() or not labels.any():
-            weights[-1] = 20.0 if labels.any() else -20.0
-            return
-        # As a column of ones, the intercept is regularised too.
-        table = sparse.hstack([sparse.csr_array(features), np.ones((len(labels), 1))], "csr", np.float64)
-        used = np.flatnonzero(np.bincount(table.indices))
-        model = LogisticRegression(solver="newton-cg", fit_intercept=False, tol=1e-5)
-        # Weighing every row by c is the same as C, whose name differs between versions of scikit-learn.
-        model.fit(table[:, used], labels, sample_weight=np.full(len(labels), self.settings.c))
-        weights[used] = model.coef_[0]
+    def _fit(self, table: Any, labels: Iterable[Array]) -> list[Array]:
+        from mrctools.readers.lexical.regression import Regression
+
+        # scipy's products release the interpreter's lock, so threads do share the work.
+        with ThreadPoolExecutor(2) as pool:
+            return list(pool.map(Regression(table, self.settings.c).fit, labels))
 
     def _logits(self, name: str, features: Any) -> Array:
         logits: Array = features @ self.weights[name][:-1] + self.weights[name][-1]
@@ -132,7 +127,7 @@ class LexicalReader:
 
     def _read(self, context: Context) -> Reading:
         logits = self._evidence_logits(context)
-        features = _hashed([kind_features(context, logits)])
+        features = HashedRows([kind_features(context, logits)])
         kinds = sigmoid(np.concatenate([self._logits(name, features) for name in _KINDS]))
         evidence = dict(zip(context.places, sigmoid(logits).tolist(), strict=True))
         return Reading((kinds / kinds.sum()).tolist(), self._spans(context, logits), evidence)
@@ -141,7 +136,7 @@ class LexicalReader:
         words = context.words(logits, self.settings.sentences) if "start" in self.weights else []
         if not words:
             return []
-        features = _hashed(word_features(context, words))
+        features = HashedRows(word_features(context, words))
         start, end = (
             each - np.logaddexp.reduce(each) for each in (self._logits(n, features) for n in ("start", "end"))
         )
@@ -154,9 +149,3 @@ class LexicalReader:
 
 def _holds(word: Word, span: Span, position: int) -> bool:
     return word.passage == span.passage and word.start <= position < word.end
-
-
-def _hashed(rows: list[list[str]]) -> Any:
-    from sklearn.feature_extraction import FeatureHasher
-
-    return FeatureHasher(_HASHES, input_type="string").transform(rows)
