@@ -34,7 +34,7 @@ FactSet = frozenset[FactKey]
 Slices = tuple[tuple[str, str], ...]
 
 GROUP_FIELD = "mrctools_group"
-_LANGUAGE_SAMPLE = 64
+LANGUAGE_SAMPLE = 64
 UPPER_CASE_TYPES: dict[str, AnswerType] = {"": "unanswerable", "YES": "yes", "NO": "no"}
 
 _fact_key = attrgetter("title", "sentence")
@@ -69,6 +69,8 @@ class Question(Struct, gc=False):
     origin: str | None = None
     # Each reference's spans, if one of them has several.
     pieces: list[list[str]] | None = None
+    # Of `context_text`, where it is known without decoding.
+    context_length: int | None = None
 
     def context_text(self) -> str:
         if isinstance(self.context, str):
@@ -80,6 +82,14 @@ class Question(Struct, gc=False):
     def reference(self) -> str:
         """The main reference's text; empty if it is not labelled."""
         return self.references[self.main] if self.references else ""
+
+
+class ContextSummary(Struct, array_like=True, gc=False):
+    """The fields of a `Question` that take decoding its passages."""
+
+    group: str
+    absent_passages: int
+    length: int
 
 
 class Target(Struct):
@@ -111,6 +121,11 @@ class Format(Struct, frozen=True, kw_only=True):
     write: Callable[[Iterable[Record], Target], None]
     # A faster way to `Question`s than reading. With its flag false, derived evidence may be left out.
     skim: Callable[[Source, bool], Iterable[Question]] | None = None
+    # What `skim` leaves out, for each question. Another core works it out meanwhile.
+    summarise: Callable[[Source], list[ContextSummary]] | None = None
+    # Whether `read` takes its items from `Source.each` and uses their positions only in errors.
+    # Several cores can then read one file.
+    reads_in_blocks: bool = False
     # Of several inputs in this format, those to read. It may make one the companion of another.
     gather: Callable[[Sequence[Source]], list[Source]] = list
     # The rule sets that its own scorer applies; none if it stores them.
@@ -208,7 +223,7 @@ def set_reference_facts(question: Question, by_reference: list[list[Fact] | None
             question.reference_facts = sets
 
 
-def sample_of(items: Sequence[T], most: int = _LANGUAGE_SAMPLE) -> Sequence[T]:
+def sample_of(items: Sequence[T], most: int = LANGUAGE_SAMPLE) -> Sequence[T]:
     """Items that are evenly spread. By default, enough to tell a file's language by."""
     return items[:: len(items) // most + 1]
 

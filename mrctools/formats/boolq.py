@@ -85,6 +85,7 @@ BOOLQ = Format(
     name="boolq",
     recognise=_recognise,
     read=_read,
+    reads_in_blocks=True,
     write=_write,
     rules=("accuracy",),
     lacks=frozenset(

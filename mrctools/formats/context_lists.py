@@ -11,9 +11,8 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from mrctools.formats import base
-from mrctools.formats.base import FactKey, Format, Question, Target
+from mrctools.formats.base import ContextSummary, FactKey, Format, Question, Target
 from mrctools.formats.source import Source
-from mrctools.parallel import Background
 from mrctools.schema import ANNOTATED, Answer, AnswerType, Fact, Passage, Record, context_hash
 from mrctools.text.language import ENGLISH, language_of_question
 
@@ -24,8 +23,9 @@ _TYPES: dict[str, dict[str, AnswerType]] = {
 _TYPES["cail2020"] = _TYPES["hotpotqa"] | {"unknown": "unanswerable"}
 # The layout has no way to say that evidence is not known or derived, so files that we write add a field.
 _NOT_KNOWN = "unknown"
-_WORTH_A_CORE = 2000
-_title = itemgetter(0)
+# A smaller file is quickly read whole.
+_WORTH_A_SAMPLE = 2**20
+_title, _sentences = itemgetter(0), itemgetter(1)
 _TWO_WIKI = "2wikimultihopqa"
 # A field of this many characters is no id, label or note.
 _LONGEST_LABEL = 150
@@ -125,24 +125,27 @@ def _is_cail2020(source: Source) -> bool:
         texts = [answer] if answer.strip().lower() not in _TYPES["cail2020"] else []
         return language_of_question((p.text for p in _passages(source, item.context)), texts, item.question)
 
-    return _has_shape(source) and (
-        base.file_language(source, map(language, base.sample_of(source.skim(_SkimmedItem)))) != ENGLISH
-    )
+    if not _has_shape(source):
+        return False
+    is_large = len(source.content) > _WORTH_A_SAMPLE
+    languages = set(map(language, source.sample(_SkimmedItem, base.LANGUAGE_SAMPLE) if is_large else ()))
+    if len(languages) == 1:
+        return languages != {ENGLISH}
+    return base.file_language(source, map(language, base.sample_of(source.skim(_SkimmedItem)))) != ENGLISH
 
 
-def _all_blank(items: list[_SkimmedItem]) -> bool:
+def _is_blind(source: Source) -> bool:
     """Some blind files keep the label fields and leave them empty."""
-    return not any(item.answer or item.facts()[0] for item in items)
+    return not source.first.get("answer") and not any(
+        item.answer or item.facts()[0] for item in source.skim(_SkimmedItem)
+    )
 
 
 def _skim(name: str, source: Source, derived: bool) -> list[Question]:
     types = _TYPES[name]
     _require_context(source, 0, source.first)
     items = source.skim(_SkimmedItem)
-    summaries = Background(
-        lambda: _summaries(source, items), list[tuple[str, int]], len(items) > _WORTH_A_CORE
-    )
-    blind = _all_blank(items)
+    blind = _is_blind(source)
     questions: list[Question] = []
     slices: base.Slices = ()
     last, decode = None, partial(_passages, source)
@@ -162,26 +165,16 @@ def _skim(name: str, source: Source, derived: bool) -> list[Question]:
                 if facts and not facts[0][0].strip():
                     question.by_index = base.is_untitled(_passages(source, item.context))
         questions.append(question)
-
-    def finish() -> None:
-        for question, (content, absent) in zip(questions, summaries.result(), strict=True):
-            question.group = question.group or content
-            question.absent_passages = absent if question.evidence_source == ANNOTATED else 0
-
-    source.unfinished = finish
     return questions
 
 
-def _summaries(source: Source, items: list[_SkimmedItem]) -> list[tuple[str, int]]:
-    """Each context's hash, and how many gold passages it lacks. This is a third of a scoring's work."""
+def _summarise(source: Source) -> list[ContextSummary]:
     summaries = []
-    for position, item in enumerate(items):
-        pairs = _pairs(_decoded(source, item.context))
-        texts = ["".join(sentences) for _, sentences in pairs]
-        absent = {title for title, _ in item.facts()[0] or ()}.difference(compress(map(_title, pairs), texts))
-        summaries.append((context_hash(texts) or "", len(absent)))
-        if position % 4096 == 4095:
-            source.release()
+    for item in source.each(_ListItem):
+        pairs = _pairs(item.context)
+        texts = list(map("".join, map(_sentences, pairs)))
+        absent = set(map(_title, item.facts()[0] or ())).difference(compress(map(_title, pairs), texts))
+        summaries.append(ContextSummary(context_hash(texts) or "", len(absent), sum(map(len, texts))))
     return summaries
 
 
@@ -214,7 +207,7 @@ def resolve(passages: list[Passage], title: str, sentence: int) -> Fact:
 
 
 def _read(name: str, source: Source, deep: bool) -> Iterator[Record]:
-    blind = not source.first.get("answer") and _all_blank(source.skim(_SkimmedItem))
+    blind = source.holds(_is_blind)
     for position, (item, fields) in enumerate(source.with_fields(_ListItem)):
         _require_context(source, position, fields)
         record = Record(
@@ -311,6 +304,8 @@ def _format(name: str, no_answer: str) -> Format:
         recognise=_is_cail2020 if name == "cail2020" else _has_shape,
         read=partial(_read, name),
         skim=partial(_skim, name),
+        summarise=_summarise,
+        reads_in_blocks=True,
         write=partial(_write, name),
         rules=(name,),
         lacks=frozenset({"references", "offsets", "parts", "candidates", "own slices"}),

@@ -4,8 +4,9 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, cached_property
-from itertools import chain
+from contextlib import suppress
+from functools import cache, partial
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -13,17 +14,23 @@ from xxhash import xxh3_64_hexdigest
 
 from mrctools.errors import DataWarning, InputError
 from mrctools.files import Path, name_of
-from mrctools.formats.base import Format, Question, question_of
+from mrctools.formats.base import ContextSummary, Format, Question, question_of
+from mrctools.formats.blocks import Block
 from mrctools.formats.findings import FINDINGS
 from mrctools.formats.registry import format_of
-from mrctools.formats.source import Source
+from mrctools.formats.source import UNREADABLE, Source
 from mrctools.formats.table import is_header
+from mrctools.parallel import Background, map_streaming, usable_cores
 from mrctools.progress import Progress
-from mrctools.schema import Record, group_of, lone_group
+from mrctools.schema import ANNOTATED, Record, group_of, lone_group
 
 # A path; or in memory, records, a source format's JSON value, a Dataset or a DataFrame; or a list of these.
 Data = Path | Mapping[str, Any] | Iterable[Any]
 Item = TypeVar("Item", Record, Question)
+T = TypeVar("T")
+
+_BYTES_WORTH_A_CORE = 2**21
+_RECORDS_IN_A_BATCH = 64
 
 
 def inputs_of(data: object) -> list[Any]:
@@ -60,7 +67,8 @@ class Corpus:
         self.paths = [path for source in self.sources for path in (source.path, *source.attached) if path]
         self.name = ", ".join(source.name for source in self.sources)
         self._allow_duplicates = allow_duplicates
-        self._renamed = False
+        self._prefixes: dict[Source, str] = dict.fromkeys(self._inputs, "") if len(self._inputs) == 1 else {}
+        self._summaries: dict[Source, Background[list[ContextSummary]]] = {}
         for source in self.sources:
             source.progress, source.lenient = progress, allow_duplicates
 
@@ -69,43 +77,104 @@ class Corpus:
         return chain.from_iterable(self.by_input(deep))
 
     def by_input(self, deep: bool = True) -> Iterator[Iterator[Record]]:
-        for (source, format), prefix in zip(self._inputs.items(), self._prefixes, strict=True):
+        self._settle_prefixes()
+        for source, format in self._inputs.items():
+            yield self._read(source, format, self._prefixes[source], deep)
+
+    def _read(self, source: Source, format: Format, prefix: str, deep: bool = True) -> Iterator[Record]:
+        source.findings.clear()
+        return map(_grouped, self._identified(source, format.read(source, deep), prefix))
+
+    def map_batches(self, work: Callable[[list[Record]], T], kind: Any) -> Iterator[Iterator[T]]:
+        """For each input, `work` on its records, a batch at a time and in order.
+
+        The cores share a large file. So `work` must change nothing, and return the msgspec type `kind`.
+        """
+        self._settle_prefixes()
+        for source in self._inputs:
+            yield self._map_batches(source, work, kind)
+
+    def _map_batches(self, source: Source, work: Callable[[list[Record]], T], kind: Any) -> Iterator[T]:
+        format, prefix = self._inputs[source], self._prefixes[source]
+
+        def read_block(block: Block) -> tuple[list[str], dict[str, list[str]], T] | None:
+            part = source.within(block)
+            with suppress(*UNREADABLE):
+                records = list(self._read(part, format, prefix))
+                if "no-id" not in part.findings:
+                    return [record.id for record in records], part.findings, work(records)
+            return None
+
+        seen: set[str] = set()
+        done = 0
+        if format.reads_in_blocks and len(source.content) > _BYTES_WORTH_A_CORE and usable_cores() > 1:
             source.findings.clear()
-            yield map(_grouped, self._identified(source, format.read(source, deep), prefix))
+            blocks = list(source.blocks())
+            outcomes = map_streaming(read_block, blocks, tuple[list[str], dict[str, list[str]], kind] | None)
+            for block, outcome in zip(blocks, outcomes, strict=True):
+                if outcome is None or not seen.isdisjoint(outcome[0]):
+                    break
+                ids, findings, result = outcome
+                seen.update(ids)
+                done += len(ids)
+                for code, own in findings.items():
+                    source.findings.setdefault(code, []).extend(own)
+                source.reached(block)
+                yield result
+            else:
+                return
+            outcomes.close()
+        # Numbering the questions, and naming the one that is at fault, take reading from the start.
+        records = islice(self._read(source, format, prefix), done, None)
+        while batch := list(islice(records, _RECORDS_IN_A_BATCH)):
+            yield work(batch)
+
+    def start_summaries(self) -> None:
+        """Sets another core to work on what `questions` will need."""
+        for source, format in self._inputs.items():
+            if format.summarise and source not in self._summaries:
+                pays = len(source.content) > _BYTES_WORTH_A_CORE
+                work = partial(format.summarise, source)
+                self._summaries[source] = Background(work, list[ContextSummary], pays)
 
     def questions(self, derived: bool = False) -> tuple[list[Question], Callable[[], None]]:
         """What scoring needs. Evidence that must be derived is left out unless asked for.
 
         The groups and the absent passages may be worked out meanwhile. Call the function to get them.
         """
-        questions: list[Question] = []
-        for (source, format), prefix in zip(self._inputs.items(), self._prefixes, strict=True):
-            source.findings.clear()
-            questions += self._identified(source, _questions(source, format, derived), prefix)
-        unfinished = [source.unfinished for source in self._inputs if source.unfinished]
+        self.start_summaries()
+        by_input = dict(self._unprefixed_questions(derived))
+        self._settle_prefixes(by_input.items())
+        for source, own in by_input.items():
+            for question in own if self._prefixes[source] else ():
+                _add_prefix(question, self._prefixes[source])
+        questions = list(chain.from_iterable(by_input.values()))
 
         @cache
         def finish() -> None:
-            for work in unfinished:
-                work()
+            for source, summaries in self._summaries.items():
+                if any(not q.group or q.evidence_source == ANNOTATED for q in by_input[source]):
+                    _complete(by_input[source], summaries.result)
+                summaries.cancel()
             for question in questions:
                 question.group = question.group or lone_group(question.id, question.text)
 
         return questions, finish
 
-    @cached_property
-    def _prefixes(self) -> list[str]:
-        """Empty, unless the inputs share an id."""
-        if len(self._inputs) == 1:
-            return [""]
-        ids = Counter(
-            id
-            for source, format in self._inputs.items()
-            for id in {question.id for question in self._identified(source, _questions(source, format), "")}
-        )
-        self._renamed = max(ids.values()) > 1
-        if not self._renamed:
-            return [""] * len(self._inputs)
+    def _unprefixed_questions(self, derived: bool = False) -> Iterator[tuple[Source, list[Question]]]:
+        for source, format in self._inputs.items():
+            source.findings.clear()
+            yield source, list(self._identified(source, _questions(source, format, derived), ""))
+
+    def _settle_prefixes(self, by_input: Iterable[tuple[Source, list[Question]]] | None = None) -> None:
+        """They are empty, unless the inputs share an id. Without `by_input`, the ids are read for this."""
+        if not self._prefixes:
+            questions = self._unprefixed_questions() if by_input is None else by_input
+            ids = Counter(id for _, own in questions for id in {question.id for question in own})
+            names = self._names() if max(ids.values()) > 1 else [""] * len(self._inputs)
+            self._prefixes = dict(zip(self._inputs, names, strict=True))
+
+    def _names(self) -> list[str]:
         stems = [stem_of(source.path) if source.path else "data" for source in self._inputs]
         names = [
             f"{stem}-{xxh3_64_hexdigest(source.content)[:8]}" if stems.count(stem) > 1 else stem
@@ -137,7 +206,7 @@ class Corpus:
                     )
                 source.note("duplicate-id", item.id)
             if prefix:
-                item.id, item.source_id = prefix + item.id, item.source_id or item.id
+                _add_prefix(item, prefix)
             yield item
         if not seen:
             raise InputError(f"{source.name}: holds no questions. Check that it is the right file.")
@@ -151,7 +220,7 @@ class Corpus:
             for code, ids in source.findings.items()
             if FINDINGS[code].handling
         ]
-        if self._renamed:
+        if any(self._prefixes.values()):
             messages.append(
                 "The inputs share ids, so each id is now <file stem>/<id>; source_id keeps the original."
             )
@@ -164,6 +233,16 @@ def _gathered(formats: dict[Source, Format]) -> dict[Source, Format]:
     for format in {format.name: format for format in formats.values()}.values():
         kept += format.gather([source for source in formats if formats[source] is format])
     return {source: format for source, format in formats.items() if source in kept}
+
+
+def _add_prefix(item: Record | Question, prefix: str) -> None:
+    item.id, item.source_id = prefix + item.id, item.source_id or item.id
+
+
+def _complete(questions: list[Question], summaries: list[ContextSummary]) -> None:
+    for question, summary in zip(questions, summaries, strict=True):
+        question.group, question.context_length = question.group or summary.group, summary.length
+        question.absent_passages = summary.absent_passages if question.evidence_source == ANNOTATED else 0
 
 
 def _grouped(record: Record) -> Record:

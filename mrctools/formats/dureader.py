@@ -104,6 +104,7 @@ DUREADER = Format(
     name="dureader",
     recognise=lambda source: "documents" in source.first and not source.sheet,
     read=_read,
+    reads_in_blocks=True,
     write=_write,
     rules=("dureader",),
     lacks=frozenset({"evidence", "offsets", "parts", "types", "candidates", "domain", "own slices"}),

@@ -1,20 +1,17 @@
 """Our own JSON Lines."""
 
-import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from itertools import chain
 
 import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import Raw, Struct
 
 from mrctools.errors import InputError
 from mrctools.formats import base
-from mrctools.formats.base import Format, Question, Target, fact_set, place, question_of, set_reference_facts
+from mrctools.formats.base import ContextSummary, Format, Question, Target, fact_set, place, question_of
 from mrctools.formats.source import Source
 from mrctools.schema import ANNOTATED, VERSION, AnswerType, Fact, Passage, Record, Slice, Span, majority
 from mrctools.spans import span_text
-
-_has_blank_start = re.compile(rb'\[\s*""').search
 
 
 class _SkimmedAnswer(Struct, gc=False):
@@ -38,15 +35,11 @@ class _SkimmedRecord(Struct, gc=False):
     evidence: list[Fact] | None = None
     evidence_source: str | None = None
     slices: tuple[Slice, ...] = ()
-    # Whether each fact has a title, and a passage with text. Found while the passages are in the cache.
-    is_whole: Any = field(name="mrctools.is_whole", default=False)
 
-    def __post_init__(self) -> None:
-        if self.evidence_source == ANNOTATED and self.evidence is not None:
-            self.is_whole = not _has_blank_start(self.passages)
-            for fact in self.evidence:
-                if fact.passage is None or not fact.title.strip():
-                    self.is_whole = False
+
+class _CitedPassages(Struct, gc=False):
+    passages: list[Passage]
+    evidence: list[Fact] | None = None
 
 
 _NO_ANSWER = [_SkimmedAnswer("unanswerable", "")]
@@ -142,7 +135,7 @@ def _skim(source: Source, derived: bool) -> list[Question]:
         question.source_id, method = item.source_id, item.evidence_source or ANNOTATED
         if item.evidence is not None and (derived or method == ANNOTATED):
             question.facts, question.evidence_source = fact_set(item.evidence), method
-            if method != ANNOTATED or not item.is_whole:
+            if method != ANNOTATED or not all(map(_has_title, item.evidence)):
                 _look_closer(source, item, question)
         questions.append(question)
         if len(questions) % 4096 == 0:
@@ -150,13 +143,26 @@ def _skim(source: Source, derived: bool) -> list[Question]:
     return questions
 
 
+def _has_title(fact: Fact) -> bool:
+    """Whether the fact shows that the record is not one untitled passage."""
+    return fact.passage is not None and bool(fact.title.strip())
+
+
 def _look_closer(source: Source, item: _SkimmedRecord, question: Question) -> None:
     with source.decoding():
-        set_reference_facts(question, [_decode_facts(answer.evidence) for answer in item.answers or ()])
-        passages = _decode_passages(item.passages)
-    question.by_index = base.is_untitled(passages)
-    if question.evidence_source == ANNOTATED:
-        question.absent_passages = base.count_absent(question.facts or (), passages)
+        base.set_reference_facts(question, [_decode_facts(answer.evidence) for answer in item.answers or ()])
+        question.by_index = base.is_untitled(_decode_passages(item.passages))
+
+
+def _summarise(source: Source) -> list[ContextSummary]:
+    return [
+        ContextSummary(
+            "",
+            base.count_absent(base.fact_set(item.evidence or ()), item.passages),
+            sum(map(len, chain.from_iterable([passage.sentences for passage in item.passages]))),
+        )
+        for item in source.each(_CitedPassages)
+    ]
 
 
 def _passages(passages: Raw) -> list[Passage]:
@@ -175,6 +181,8 @@ MRC = Format(
     recognise=_recognise,
     read=_read,
     skim=_skim,
+    summarise=_summarise,
+    reads_in_blocks=True,
     write=_write,
     derives_evidence=True,
     lossless=True,

@@ -61,6 +61,7 @@ QANGAROO = Format(
     name="qangaroo",
     recognise=lambda source: "supports" in source.first and not source.sheet,
     read=_read,
+    reads_in_blocks=True,
     write=_write,
     rules=("accuracy",),
     lacks=frozenset(

@@ -6,7 +6,9 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from copy import copy
+from functools import cache, cached_property
+from itertools import count, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -14,6 +16,7 @@ from msgspec import Raw
 
 from mrctools.errors import InputError
 from mrctools.files import Buffer, Content, as_utf8, decoded, name_of, not_utf8, read_content
+from mrctools.formats.blocks import BLOCK_SIZE, Block, Cutter
 from mrctools.formats.saved_dataset import is_saved_dataset, load_saved_dataset
 from mrctools.progress import Progress
 
@@ -25,6 +28,13 @@ T = TypeVar("T")
 MAX_RECORD = 2**26
 _CHUNK = 2**23
 _VISIBLE = re.compile(rb"\S")
+# What a bad record or a wrong cut raises. Our own `InputError` is a ValueError.
+UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
+
+
+@cache
+def _decoder(kind: Any) -> Callable[[bytes], Any]:
+    return msgspec.json.Decoder(kind).decode
 
 
 def parse_integer(digits: str) -> int | str:
@@ -74,9 +84,11 @@ class Source:
         # The texts of the files that a table names, by path.
         self.attached: dict[str, str] = {}
         self.encoding = encoding
-        # What a skim has left to do: the groups and absent passages of its questions.
-        self.unfinished: Callable[[], None] | None = None
+        # If set, `each` gives the items of this block alone.
+        self._block: Block | None = None
+        self._touches = count(1)
         self._skims: dict[type, list[Any]] = {}
+        self._verdicts: dict[object, bool] = {}
         self.original = given.data if isinstance(given, Content) else self._encode(given)
         if lasting:
             self.original = self.original[:]
@@ -197,13 +209,73 @@ class Source:
                         items = [item for chunk in self._chunks() for item in decode(chunk)]
             except msgspec.DecodeError:
                 # One by one is slower, and says which record is at fault.
-                items = list(self.each(kind))
+                items = list(self._one_by_one(kind))
             self._skims[kind] = items
             self.release()
         return self._skims[kind] if keep else self._skims.pop(kind)
 
     def each(self, kind: type[T]) -> Iterator[T]:
         """The items one at a time."""
+        if self._block:
+            yield from self._decoded(self._block, kind)
+            return
+        done = 0
+        with suppress(*UNREADABLE):
+            for block in self.blocks():
+                items = self._decoded(block, kind)
+                self.reached(block)
+                yield from items
+                done += len(items)
+            return
+        # This needs no cuts, and says which record is at fault.
+        yield from islice(self._one_by_one(kind), done, None)
+
+    @cached_property
+    def _cutter(self) -> Cutter:
+        is_array = self._array is not None
+        return Cutter(memoryview(self.content) if self._array is None else self._array, is_array)
+
+    def blocks(self) -> Iterator[Block]:
+        for block in self._cutter.blocks():
+            yield block
+            self._release_sometimes()
+
+    def _release_sometimes(self) -> None:
+        if next(self._touches) % (_CHUNK // BLOCK_SIZE) == 0:
+            self.release()
+
+    def reached(self, block: Block) -> None:
+        self._advance(block[1], self._cutter.size)
+
+    def within(self, block: Block) -> "Source":
+        """The same input, where `each` reads one block, and raises one of `UNREADABLE` if it cannot."""
+        part = copy(self)
+        part._block, part.findings, part.progress = block, {}, None
+        return part
+
+    def holds(self, test: Callable[["Source"], bool]) -> bool:
+        """A test of the whole input, made once for all its blocks."""
+        if test not in self._verdicts:
+            self._verdicts[test] = test(self)
+        return self._verdicts[test]
+
+    def _decoded(self, block: Block, kind: type[T]) -> list[T]:
+        content = self._cutter.content(block)
+        self._limit(len(content))
+        self._release_sometimes()
+        if self._array is not None:
+            return _decoder(list[kind])(content)  # type: ignore[valid-type,no-any-return]
+        return list(map(_decoder(kind), filter(bytes.strip, content.splitlines())))
+
+    def sample(self, kind: type[T], most: int) -> list[T]:
+        """Items from evenly spread bytes, found without reading the rest. Empty where the cuts fail."""
+        size = self._cutter.size
+        with suppress(*UNREADABLE):
+            blocks = {self._cutter.item_after(size * number // (most + 1)) for number in range(most)}
+            return [item for block in blocks if block[0] < size for item in self._decoded(block, kind)]
+        return []
+
+    def _one_by_one(self, kind: type[T]) -> Iterator[T]:
         decode = msgspec.json.Decoder(kind).decode
         with self.decoding():
             for position, raw in enumerate(self._raw_items()):

@@ -3,13 +3,16 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
+import msgspec
 from msgspec import Struct, field
 
-from mrctools.files import Path
+from mrctools.files import Path, atomic, refuse_overwrite
 from mrctools.formats.corpus import Corpus, Data
-from mrctools.formats.output import deliver, output_format
+from mrctools.formats.mrc import MRC
+from mrctools.formats.output import Delivery, deliver, output_format
 from mrctools.progress import Progress
 from mrctools.schema import ANNOTATED, Record
 
@@ -25,6 +28,19 @@ def kind_of(record: Record) -> Kind:
         answer.type if answer else "unlabelled",
         "not known" if record.evidence is None else record.evidence_source or ANNOTATED,
     )
+
+
+class Lines(Struct):
+    """Records as our JSON Lines, with each one's size and kind."""
+
+    content: bytes
+    sizes: list[int]
+    kinds: list[Kind]
+
+
+def lines_of(records: list[Record]) -> Lines:
+    lines = list(map(msgspec.json.encode, records))
+    return Lines(b"\n".join([*lines, b""]), [len(line) + 1 for line in lines], list(map(kind_of, records)))
 
 
 class Composition(Struct):
@@ -82,12 +98,20 @@ def convert(
             kinds[kind_of(record)] += 1
             yield record
 
-    delivery = deliver(counted_records(), output, corpus, to)
+    target = output_format(to, output or "")
+    if output is not None and target is MRC:
+        # Only this format can be written a batch at a time, and so on several cores.
+        refuse_overwrite(output, corpus.paths)
+        with atomic(output) as file:
+            for lines in chain.from_iterable(corpus.map_batches(lines_of, Lines)):
+                file.write(lines.content)
+                kinds.update(lines.kinds)
+        delivery = Delivery(kinds.total(), corpus.warnings, [])
+    else:
+        delivery = deliver(counted_records(), output, corpus, to)
     make_up = Composition()
     for kind, count in kinds.items():
         make_up.add(kind, count)
     moved = sum(len(source.findings.get("wrong-offset", ())) for source in corpus.sources)
     name = None if output is None else os.fspath(output)
-    return Conversion(
-        name, output_format(to, output or "").name, make_up, moved, delivery.warnings, delivery.records
-    )
+    return Conversion(name, target.name, make_up, moved, delivery.warnings, delivery.records)

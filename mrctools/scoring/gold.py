@@ -49,6 +49,8 @@ class Gold:
         self._derives = questions is None and any(format.derives_evidence for format in corpus.formats)
         if questions is not None:
             self.questions = questions
+        else:
+            corpus.start_summaries()
 
     @cached_property
     def questions(self) -> list[Question]:

@@ -142,7 +142,7 @@ def _columns(
     if evidence is not None and has_evidence:
         of_facts, of_both = _evidence(rules, questions, answers, matches, evidence)
         columns |= named(EVIDENCE, of_facts) | named(JOINT, of_both)
-    return columns | own.result()
+    return columns | own.result
 
 
 def _evidence(

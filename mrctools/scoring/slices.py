@@ -53,7 +53,7 @@ def _asks(question: Question) -> str:
 
 
 def _context_length(question: Question) -> str | None:
-    length = len(question.context_text())
+    length = len(question.context_text()) if question.context_length is None else question.context_length
     return _LENGTH_NAMES[bisect_left(_LENGTHS, length)] if length else None
 
 

@@ -5,12 +5,14 @@ import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from functools import lru_cache
 from itertools import compress
 
+from msgspec import Struct
 from xxhash import xxh3_64_intdigest as _hash
 
 from mrctools.formats.registry import source_format
-from mrctools.schema import Passage, Record, group_of
+from mrctools.schema import Record, group_of
 
 # The share of the shorter text that makes it a near-duplicate; and that, unbroken, under one question.
 CONTAINED = 0.8
@@ -45,8 +47,8 @@ class _Unions:
         self._parents.update(dict.fromkeys(roots, min(roots)))
 
 
-def letters(text: str) -> bytes:
-    """The letters and digits alone, in lower case and in their usual width."""
+def letter_bytes(text: str) -> bytes:
+    """The letters and digits alone, in lower case. Split positions and stored hashes hang on these bytes."""
     plain = text.encode(errors="ignore").translate(_ASCII_LOWER, _NOT_ASCII_LETTERS)
     # A long English text is known well enough without its few accented letters.
     # The pattern below would make a split of HotpotQA take twice as long.
@@ -57,6 +59,59 @@ def letters(text: str) -> bytes:
 
 def _is_long(text: bytes) -> bool:
     return len(text) >= 4 * SHORTEST or len(text.decode()) >= SHORTEST
+
+
+class Context(Struct, array_like=True, gc=False):
+    hash: int
+    # Of its long passages. None if it has no text.
+    passage_hashes: list[int] | None = None
+    # Its letters, if it can have a near-duplicate.
+    text: str = ""
+
+
+class Ties(Struct, array_like=True, gc=False):
+    """All that can tie a record to another. It is worked out from the record alone, so on any core."""
+
+    context: Context
+    # The hash of a question that is not blank.
+    question: int | None
+    group: str
+    source_contexts: list[str]
+    # The title of the document that the context is a paragraph of.
+    document: str = ""
+    # A hash of the question, the answer and the cited titles; and whether retrieval missed one of those.
+    cited: int | None = None
+    is_missed: bool = False
+
+
+def ties_of(record: Record) -> Ties:
+    # After `extract`, a record's group still names the whole context.
+    group, question = record.group or group_of(record), _hash(letter_bytes(record.question))
+    context = _context(tuple([passage.text for passage in record.passages])) or Context(_hash(group.encode()))
+    ties = Ties(context, question if record.question.strip() else None, group, record.source_contexts)
+    if len(record.passages) == 1:
+        if source_format(record).titles_name_documents and _ONLY_DOCUMENT not in record.extra:
+            ties.document = record.passages[0].title.strip()
+    elif record.evidence and record.answers:
+        # Retrieval can miss every passage that another copy of the question has.
+        titles = frozenset([fact.title for fact in record.evidence])
+        ties.cited = hash((question, record.answers[0].text, titles))
+        ties.is_missed = None in [fact.passage for fact in record.evidence]
+    return ties
+
+
+# The questions on one context follow each other.
+@lru_cache(maxsize=1)
+def _context(passages: tuple[str, ...]) -> Context | None:
+    texts = list(filter(None, map(letter_bytes, passages)))
+    if not texts:
+        return None
+    hashes = list(map(_hash, texts))
+    long = hashes if min(map(len, texts)) >= 4 * SHORTEST else list(compress(hashes, map(_is_long, texts)))
+    # Questions that share only some of their passages, as HotpotQA's do, are not near-duplicates.
+    text = texts[0].decode() if len(texts) == 1 and long else ""
+    # A sum, so that the passages can come in any order.
+    return Context(sum(hashes) % 2**64, long, text)
 
 
 class Grouping:
@@ -75,48 +130,31 @@ class Grouping:
         self._file_titles: dict[str, set[int]] = defaultdict(set)
         self._retrieved: set[int] = set()
         self._cited: dict[int, list[int]] = defaultdict(list)
-        self._latest: tuple[list[Passage], int] = ([], 0)
 
-    def add(self, record: Record, keys: Iterable[Hashable] = ()) -> int:
-        """Returns a hash of the context. Records that have one of the `keys` in common stay together too."""
-        context, question = self._context(record), _hash(letters(record.question))
-        if record.question.strip():
-            self._asked[question].append(context)
-        # After `extract`, a record's group still names the whole context.
-        for key in (record.group or group_of(record), *keys):
+    def add(self, record: Record) -> int:
+        """Returns a hash of the context."""
+        return self.add_ties(ties_of(record))
+
+    def add_ties(self, ties: Ties, keys: Iterable[Hashable] = ()) -> int:
+        """Records that have one of the `keys` in common stay together too."""
+        context = ties.context.hash
+        if ties.context.passage_hashes is not None and context not in self._passages:
+            self._passages[context] = array("Q", ties.context.passage_hashes)
+            if ties.context.text:
+                self._texts[context] = ties.context.text
+        if ties.question is not None:
+            self._asked[ties.question].append(context)
+        for key in (ties.group, *keys):
             if (first := self._keys.setdefault(key, context)) != context:
                 self._unions.join((first, context))
-        if record.source_contexts:
-            self._unions.join((context, *(int(original, 16) for original in record.source_contexts)))
-        if len(record.passages) == 1:
-            title = record.passages[0].title.strip()
-            if title and source_format(record).titles_name_documents and _ONLY_DOCUMENT not in record.extra:
-                self._file_titles[title].add(context)
-        elif record.evidence and record.answers:
-            # Retrieval can miss every passage that another copy of the question has.
-            cited = hash(
-                (question, record.answers[0].text, frozenset([fact.title for fact in record.evidence]))
-            )
-            self._cited[cited].append(context)
-            if None in [fact.passage for fact in record.evidence]:
-                self._retrieved.add(cited)
-        return context
-
-    def _context(self, record: Record) -> int:
-        if record.passages and record.passages == self._latest[0]:
-            return self._latest[1]
-        texts = [text for passage in record.passages if (text := letters(passage.text))]
-        if not texts:
-            return _hash((record.group or group_of(record)).encode())
-        hashes = list(map(_hash, texts))
-        # A sum, so that the passages can come in any order.
-        context = sum(hashes) % 2**64
-        if context not in self._passages:
-            # Questions that share only some of their passages, as HotpotQA's do, are not near-duplicates.
-            if len(texts) == 1 and _is_long(texts[0]):
-                self._texts[context] = texts[0].decode()
-            self._passages[context] = array("Q", compress(hashes, map(_is_long, texts)))
-        self._latest = record.passages, context
+        if ties.source_contexts:
+            self._unions.join((context, *(int(original, 16) for original in ties.source_contexts)))
+        if ties.document:
+            self._file_titles[ties.document].add(context)
+        if ties.cited is not None:
+            self._cited[ties.cited].append(context)
+            if ties.is_missed:
+                self._retrieved.add(ties.cited)
         return context
 
     def end_file(self) -> None:

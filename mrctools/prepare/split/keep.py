@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 from mrctools.errors import InputError, counted
 from mrctools.formats.corpus import Corpus, stem_of
 from mrctools.prepare.split.folder import MANIFEST, StoredSettings, read_manifest
-from mrctools.prepare.split.grouping import groups_of, letters
+from mrctools.prepare.split.grouping import groups_of, letter_bytes
 from mrctools.prepare.split.stratify import PARTS, Group, weights_of
 from mrctools.schema import Record
 
@@ -32,9 +32,9 @@ class Kept(Struct):
     moves: list[Move] = []
 
 
-def _keys(record: Record) -> list[int]:
+def keys_of(record: Record) -> list[int]:
     """Ways to know a question again: its passages can be reordered, written as one text, or shortened."""
-    texts, question = [letters(passage.text) for passage in record.passages], letters(record.question)
+    texts, question = [letter_bytes(p.text) for p in record.passages], letter_bytes(record.question)
     contexts = [b"".join(texts), b"".join(sorted(texts))] if any(texts) else []
     return [xxh3_64_intdigest(context + b"\0" + question) for context in (*contexts, record.group.encode())]
 
@@ -54,7 +54,7 @@ class EarlierSplit:
         self._numbers: dict[int, list[int]] = defaultdict(list)
         for number, (part, record) in enumerate(self._records()):
             self._parts.append(part)
-            for key in set(_keys(record)):
+            for key in set(keys_of(record)):
                 self._numbers[key].append(number)
         self._found: set[int] = set()
         # For each question of the input: its id, and the parts that it was in.
@@ -65,11 +65,11 @@ class EarlierSplit:
             corpus = Corpus(self.paths[part], encoding=self._encoding, allow_duplicates=True)
             yield from ((part, record) for record in corpus.records(deep=False))
 
-    def note(self, record: Record) -> None:
-        numbers = next((self._numbers[key] for key in _keys(record) if key in self._numbers), [])
+    def note(self, id: str, keys: list[int]) -> None:
+        numbers = next((self._numbers[key] for key in keys if key in self._numbers), [])
         # A question that was in two parts comes twice, and each copy stands for one of them.
         own = next((number for number in numbers if number not in self._found), None)
-        self._asked.append((record.id, [self._parts[n] for n in ([] if own is None else [own]) + numbers]))
+        self._asked.append((id, [self._parts[n] for n in ([] if own is None else [own]) + numbers]))
         self._found.update(numbers[:1] if own is None else [own])
 
     def pin(self, groups: list[Group], records: Callable[[], Iterable[Record]]) -> None:

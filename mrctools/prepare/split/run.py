@@ -3,10 +3,10 @@
 import os
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import IO, Any
 
 import msgspec
@@ -20,16 +20,18 @@ from mrctools.formats.base import Format
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.mrc import MRC
 from mrctools.formats.output import output_format, write_records
-from mrctools.prepare.convert import Composition, Kind, kind_of
+from mrctools.parallel import Background
+from mrctools.prepare.convert import Composition, Kind, Lines, lines_of
 from mrctools.prepare.split.folder import MANIFEST, replacing, require_folder
-from mrctools.prepare.split.grouping import Grouping
-from mrctools.prepare.split.keep import EarlierSplit, Kept
+from mrctools.prepare.split.grouping import Grouping, Ties, ties_of
+from mrctools.prepare.split.keep import EarlierSplit, Kept, keys_of
 from mrctools.prepare.split.stratify import DEFAULT_RATIO, Group, assign, weights_of
 from mrctools.progress import Progress
 from mrctools.schema import Record
 
 _MANIFEST_VERSION = 1
 _TOLERATED_POINTS = 2
+_BYTES_WORTH_A_CORE = 2**23
 
 
 class Part(Struct):
@@ -88,11 +90,11 @@ class _Spool:
         self.kinds: list[Kind] = []
         self._known: dict[Kind, Kind] = {}
 
-    def add(self, record: Record) -> None:
-        self._sizes.append(self._file.write(self._encode(record) + b"\n"))
-        self.names.append(record.group)
-        kind = kind_of(record)
-        self.kinds.append(self._known.setdefault(kind, kind))
+    def add(self, lines: Lines, names: Iterable[str]) -> None:
+        self._file.write(lines.content)
+        self._sizes += lines.sizes
+        self.names += names
+        self.kinds += map(self._known.setdefault, lines.kinds, lines.kinds)
 
     def lines(self, groups: Sequence[Group], part: str | None = None) -> Iterator[bytes]:
         """The records of one part, or of all, each with the name of its group."""
@@ -142,8 +144,9 @@ def split(
     if earlier:
         weights = earlier.weights(None if ratio is None else weights)
         fields = fields or earlier.group_by
-    with tempfile.TemporaryFile(buffering=2**20) as file, ThreadPoolExecutor(1) as hasher:
-        digests = [hasher.submit(source.sha256) for source in corpus.sources]
+    with tempfile.TemporaryFile(buffering=2**20) as file:
+        is_large = sum(len(source.content) for source in corpus.sources) > _BYTES_WORTH_A_CORE
+        digests = Background(lambda: [source.sha256() for source in corpus.sources], list[str], is_large)
         spool = _Spool(file)
         groups, near_duplicates = _read(corpus, fields, spool, earlier, seed)
         if earlier:
@@ -156,8 +159,8 @@ def split(
         for (name, kind), count in Counter(zip((g.part for g in groups), spool.kinds, strict=True)).items():
             parts[str(name)].make_up.add(kind, count)
         inputs = [
-            {"file": os.path.basename(source.name), "format": format.name, "sha256": digest.result()}
-            for source, format, digest in zip(corpus.sources, corpus.formats, digests, strict=True)
+            {"file": os.path.basename(source.name), "format": format.name, "sha256": digest}
+            for source, format, digest in zip(corpus.sources, corpus.formats, digests.result, strict=True)
         ]
         settings = {"ratio": weights, "seed": seed, "group_by": fields, "to": target.name}
         warnings = corpus.warnings + _off_share(parts, weights, earlier is not None)
@@ -174,20 +177,35 @@ def split(
     return result
 
 
+class _Batch(Struct):
+    lines: Lines
+    ties: list[Ties]
+    # Each record's fields to group by, and its id and keys for `--keep`. Empty where they are not needed.
+    fields: list[dict[str, str]]
+    keys: list[tuple[str, list[int]]]
+
+
 def _read(
     corpus: Corpus, fields: list[str], spool: _Spool, earlier: EarlierSplit | None, seed: int
 ) -> tuple[list[Group], int]:
     """The group of each question, and the number of contexts that have a near-duplicate."""
-    grouping, contexts = Grouping(), []
+
+    def batch_of(records: list[Record]) -> _Batch:
+        values = list(map(_fields_of, records)) if fields else []
+        keys = [(record.id, keys_of(record)) for record in records] if earlier else []
+        return _Batch(lines_of(records), list(map(ties_of, records)), values, keys)
+
+    grouping, contexts = Grouping(), list[int]()
     seen: set[str] = set()
-    for records in corpus.by_input():
-        for record in records:
-            values = _fields_of(record) if fields else {}
-            seen.update(values)
-            contexts.append(grouping.add(record, [(name, values[name]) for name in fields if name in values]))
-            spool.add(record)
+    for batches in corpus.map_batches(batch_of, _Batch):
+        for batch in batches:
+            seen.update(*batch.fields)
+            shared = ([(name, own[name]) for name in fields if name in own] for own in batch.fields)
+            contexts += map(grouping.add_ties, batch.ties, shared if fields else repeat(()))
+            spool.add(batch.lines, [ties.group for ties in batch.ties])
             if earlier:
-                earlier.note(record)
+                for id, keys in batch.keys:
+                    earlier.note(id, keys)
         grouping.end_file()
     for field in set(fields) - seen:
         raise InputError(f"{corpus.name}: has no field {field!r} to group by. {suggest(field, sorted(seen))}")
