@@ -14,6 +14,8 @@ from typing import Any
 _RARE = re.compile("([\u3400-\u4dbf\u9fd6-\u9fff\ud800-\udfff\uf900-\ufaff\U00020000-\U0003ffff])")
 # Two or more pieces in a row that are no longer dictionary words, each with a space before and after it.
 _LEFT_OVER = re.compile(r" (?:(?:[\u4e00-\u9fd5+#&._%-]|[a-zA-Z0-9]++) ){2,}+")
+# The model reads each stretch of Chinese by itself. Apart from the numbers between them, most are seen again.
+_BLOCKS = re.compile("[\u4e00-\u9fd5]+|[^\u4e00-\u9fd5]+").findall
 # jieba counts one word twice in its total of frequencies, and the total's last digits decide ties.
 _COUNTED_TWICE = 3
 
@@ -28,7 +30,12 @@ def chinese_words(text: str) -> list[str]:
 @lru_cache(maxsize=2**16)
 def _joined(pieces: str) -> str:
     run = pieces.replace(" ", "")
-    return pieces if _dictionary().has_word(run) else f" {' '.join(_markov_model().cut(run))} "
+    return pieces if _dictionary().has_word(run) else f" {' '.join(map(_markov_words, _BLOCKS(run)))} "
+
+
+@lru_cache(maxsize=2**16)
+def _markov_words(block: str) -> str:
+    return " ".join(_markov_model().cut(block))
 
 
 @cache

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mrctools.text.overlap import Floats, presence, searchable, terms
+from mrctools.text.overlap import Floats, matches, searchable
 
 # A region reaches this many characters to either side of a sentence. Its line is a region too.
 _REACHES = (50, 150, 400)
@@ -19,23 +19,23 @@ Bounds = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 def region_signals(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
     """[sentence, signal]"""
-    texts, regions, stretches, size = _layout(tuple(sentences), chinese)
-    columns = [np.full(len(texts), size)]
-    for wanted in terms(question, chinese):
-        found = presence(wanted, texts)
-        seen = np.vstack([np.zeros(len(wanted)), found.cumsum(0)])
-        holders = (seen[stretches[1]] > seen[stretches[0]]).sum(0)
+    texts, (first, last), stretches, size = _layout(tuple(sentences), chinese)
+    signals = np.full((1 + 2 * (1 + 2 * len(first)), len(texts)), size)
+    for own, (_, found) in zip(
+        signals[1:].reshape(2, -1, len(texts)), matches(question, texts, chinese), strict=True
+    ):
+        seen = np.zeros((len(texts) + 1, found.shape[1]))
+        found.cumsum(0, out=seen[1:])
+        holders = (seen.take(stretches[1], 0) > seen.take(stretches[0], 0)).sum(0)
         weights = np.log((len(stretches[0]) + 1) / (holders + 0.5)) * (holders > 0)
         weights /= weights.sum() or 1
-        columns.append(found @ weights)
-        for first, last in regions:
-            covered = (seen[last] > seen[first]) @ weights
-            columns += [covered, covered - covered.max()]
-    return np.column_stack(columns)
+        covered = (seen.take(last, 0) > seen.take(first, 0)) @ weights  # [reach, sentence]
+        own[0], own[1::2], own[2::2] = found @ weights, covered, covered - covered.max(1, keepdims=True)
+    return signals.T
 
 
 @lru_cache(maxsize=16)
-def _layout(sentences: tuple[str, ...], chinese: bool) -> tuple[list[str], list[Bounds], Bounds, float]:
+def _layout(sentences: tuple[str, ...], chinese: bool) -> tuple[tuple[str, ...], Bounds, Bounds, float]:
     """The part that is the same for every question on a passage."""
     # English takes about three times as many characters to say the same.
     lengths = np.array([len(sentence) for sentence in sentences]) / (1 if chinese else 3)
@@ -48,8 +48,9 @@ def _layout(sentences: tuple[str, ...], chinese: bool) -> tuple[list[str], list[
     lines, stretch = np.cumsum(starts_line), middles // _STRETCH
     regions = [_within(middles, middles, reach) for reach in _REACHES] + [_within(lines, lines, 0)]
     size = float(np.log1p(lengths.sum() / _STRETCH)) / 3
-    texts = [searchable(sentence, chinese) for sentence in sentences]
-    return texts, regions, _within(stretch, np.unique(stretch), 0), size
+    texts = tuple(searchable(sentence, chinese) for sentence in sentences)
+    first, last = map(np.array, zip(*regions, strict=True))
+    return texts, (first, last), _within(stretch, np.unique(stretch), 0), size
 
 
 def _within(places: NDArray[np.number], centres: NDArray[np.number], reach: int) -> Bounds:

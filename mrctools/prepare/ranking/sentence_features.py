@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mrctools.text.overlap import Floats, idf_weights, presence, searchable, terms
+from mrctools.text.overlap import Floats, idf_weights, matches, presence, searchable, terms
 
 # How a question asks for a kind of answer, and how a sentence shows that it holds one.
 _KINDS = {
@@ -57,28 +57,26 @@ _QUESTION_WORD = re.compile(r"什么|多少|是否|如何|[哪谁何几怎]|\b(?
 
 def signals(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
     """[sentence, signal]"""
-    texts, form = _form(tuple(sentences), chinese)
-    singles, pairs = terms(question, chinese)
-    by_single, by_pair = presence(singles, texts), presence(pairs, texts)
-    best = int(np.argmax(np.round(by_single @ idf_weights(by_single) + by_pair @ idf_weights(by_pair), 9)))
-    asked = np.array([bool(pattern.search(question.lower())) for pattern in _ASKS], np.float64)
-    steps = np.arange(len(texts)) - best
+    texts, sizes, form = _form(tuple(sentences), chinese)
+    singles, pairs = both = matches(question, texts, chinese)
+    weights = [idf_weights(found) for _, found in both]
+    best = int((singles.found @ weights[0] + pairs.found @ weights[1]).round(9).argmax())
+    lowered, asked_text = question.lower(), searchable(question, chinese)
+    asked = np.array([pattern.search(lowered) is not None for pattern in _ASKS], np.float64)
+    steps = np.arange(-best, len(texts) - best)
     nearness = 1 / (1 + np.abs(steps))
-    echoes = presence(terms(sentences[best][:200], chinese)[chinese], texts) * (steps != 0)[:, None]
-    asked_text = searchable(question, chinese)
-    return np.column_stack(
-        [
-            *_coverage(by_single, _focus(singles, asked_text), best),
-            *_coverage(by_pair, _focus(pairs, asked_text), best),
-            by_single.sum(1) / (1 + np.array([len(t) if chinese else t.count(" ") for t in texts])),
-            echoes @ idf_weights(echoes),
-            nearness * (steps < 0),
-            nearness * (steps > 0),
-            form[:, : len(_KINDS)] @ asked[: len(_KINDS)],
-            form,
-            np.broadcast_to(asked, (len(texts), len(asked))),
-        ]
-    )
+    echoes = presence(terms(sentences[best][:200], chinese)[chinese], texts)
+    echoes[best] = 0
+    columns = [
+        *_coverage(singles.found, weights[0], _focus(singles.terms, asked_text), best),
+        *_coverage(pairs.found, weights[1], _focus(pairs.terms, asked_text), best),
+        singles.found.sum(1) / sizes,
+        echoes @ idf_weights(echoes),
+        nearness * (steps < 0),
+        nearness * (steps > 0),
+        asked[: len(_KINDS)] @ form[: len(_KINDS)],
+    ]
+    return np.concatenate([columns, form, asked[:, None].repeat(len(texts), 1)]).T
 
 
 def _focus(wanted: Sequence[str], question: str) -> Floats:
@@ -90,9 +88,8 @@ def _focus(wanted: Sequence[str], question: str) -> Floats:
     return nearness
 
 
-def _coverage(found: Floats, focus: Floats, best: int) -> list[Floats]:
+def _coverage(found: Floats, weights: Floats, focus: Floats, best: int) -> list[Floats]:
     """How much of the question each sentence holds: alone, with its neighbours, and beyond the best one."""
-    weights = idf_weights(found)
     own = found @ weights
     padded = np.zeros((len(found) + 2, found.shape[1]))
     padded[1:-1] = found
@@ -111,11 +108,13 @@ def _coverage(found: Floats, focus: Floats, best: int) -> list[Floats]:
 
 
 @lru_cache(maxsize=16)
-def _form(sentences: tuple[str, ...], chinese: bool) -> tuple[list[str], Floats]:
-    """The part that is the same for every question on a passage."""
+def _form(sentences: tuple[str, ...], chinese: bool) -> tuple[tuple[str, ...], Floats, Floats]:
+    """What is the same for every question on a passage: the texts, their sizes, and [signal, sentence]."""
+    texts = tuple(searchable(sentence, chinese) for sentence in sentences)
+    sizes = 1.0 + np.array([len(text) if chinese else text.count(" ") for text in texts])
     places = np.arange(len(sentences))
     found = b"".join(bytes(map(bool, map(pattern.search, sentences))) for pattern in _SHOWS)
-    shown = np.frombuffer(found, np.uint8).reshape(len(_SHOWS), -1).T
+    shown = np.frombuffer(found, np.uint8).reshape(len(_SHOWS), -1)
     lengths = np.log1p([len(sentence) for sentence in sentences]) / 4
-    form = np.column_stack([shown, lengths, places / len(sentences), 1 / (1 + places), places == places[-1]])
-    return [searchable(sentence, chinese) for sentence in sentences], form
+    position = [places / len(sentences), 1 / (1 + places), places == places[-1]]
+    return texts, sizes, np.concatenate([shown, [lengths, *position]])
