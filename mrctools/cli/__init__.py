@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 from importlib import import_module
@@ -68,6 +69,8 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Our arrays are too small for numpy's threads, and a process that has threads is not forked.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwinding removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Records hold no cycles, and at the default threshold the collector spends its time looking for some.

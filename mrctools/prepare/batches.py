@@ -1,9 +1,10 @@
 """Work on a stream of records in batches, on several cores where that pays."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from mrctools.errors import InputError
+from mrctools.parallel import map_halves, usable_cores
 from mrctools.schema import Record
 
 T = TypeVar("T")
@@ -15,14 +16,21 @@ _BATCHES_IN_A_CHUNK = 24
 # A worker takes about a second to start and to load its tokenizer, and records are copied there and back.
 _CHARACTERS_WORTH_WORKERS = 6_000_000
 _MOST_WORKERS = 8
+_CHARACTERS_WORTH_A_FORK = 200_000
 
 
-def in_batches(work: Callable[[list[Record]], T], records: Iterable[Record], jobs: int | None) -> Iterator[T]:
-    """The results in order. With `jobs` None, a large input takes the cores that there are."""
+def in_batches(
+    work: Callable[[list[Record]], T], records: Iterable[Record], jobs: int | None, kind: Any
+) -> Iterator[T]:
+    """The results, of the msgspec type `kind`, in order. With `jobs` None, it takes the cores that pay."""
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs is {jobs}. Give 1 or more.")
     for chunk, characters in _chunks(records):
-        if jobs is None and len(chunk) > 1 and characters >= _CHARACTERS_WORTH_WORKERS:
+        if jobs is None and len(chunk) > 1 and characters >= _CHARACTERS_WORTH_A_FORK:
+            if characters < _CHARACTERS_WORTH_WORKERS or usable_cores() == 2:
+                middle = len(chunk) // 2
+                yield from map_halves(work, [chunk[:middle], chunk[middle:]], kind, pays=True)
+                continue
             from joblib import cpu_count
 
             jobs = min(cpu_count(), _MOST_WORKERS)

@@ -69,9 +69,8 @@ def stats(
     for given in inputs_of(data):
         corpus, make_up = Corpus(given, format=format, encoding=encoding, progress=progress), Composition()
         lengths: dict[str, list[int]] = defaultdict(list)
-        for batch in in_batches(
-            partial(_measure, count_words), _each_context_once(corpus, make_up), None if count_words else 1
-        ):
+        measure, records = partial(_measure, count_words), _each_context_once(corpus, make_up)
+        for batch in in_batches(measure, records, None if count_words else 1, dict[str, list[int]]):
             for name, values in batch.items():
                 lengths[name] += values
         contexts = lengths["context_characters"]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # Quick work never shows the bar, nor imports it.
 _PATIENCE_SECONDS = 0.7
+_SECONDS_BETWEEN_FRAMES = 0.25
 
 
 class _Display(Progress):
@@ -32,8 +33,9 @@ class _Display(Progress):
             self.bar.console.out(printable(message), highlight=False)
 
     def advance(self, done: int, total: int, loss: float | None = None) -> None:
+        is_due = time.monotonic() >= self.due
         if self.bar is None:
-            if time.monotonic() < self.due:
+            if not is_due:
                 return
             self.bar = _started_bar(self.title)
         [task] = self.bar.tasks
@@ -44,6 +46,9 @@ class _Display(Progress):
         if loss is not None:
             self.loss = loss if self.loss is None else 0.95 * self.loss + 0.05 * loss
         self.bar.update(task.id, completed=done, loss="" if self.loss is None else f"loss {self.loss:.3f}")
+        if is_due:
+            self.bar.refresh()
+            self.due = time.monotonic() + _SECONDS_BETWEEN_FRAMES
 
 
 def _started_bar(title: str) -> "rich.progress.Progress":
@@ -56,7 +61,8 @@ def _started_bar(title: str) -> "rich.progress.Progress":
         console=Console(stderr=True),
         transient=True,
         speed_estimate_period=600,
-        refresh_per_second=4,
+        # rich would draw from a thread, and a process that has threads is not forked.
+        auto_refresh=False,
     )
     bar.add_task(title, total=None, loss="")
     bar.start()

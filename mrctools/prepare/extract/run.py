@@ -92,7 +92,9 @@ def extract(
         for first in records:
             trials = _comparison(chosen, first) if compare else [chosen, Trial(BASELINE, chosen.budget)]
             result.survival = {trial: Survival() for trial in trials}
-            for part in in_batches(partial(_measure, chosen, trials), chain([first], records), jobs):
+            for part in in_batches(
+                partial(_measure, chosen, trials), chain([first], records), jobs, Extraction
+            ):
                 _merge(result, part)
                 yield from (next(origins).marked(record, lossless) for record in part.records)
 
@@ -116,7 +118,7 @@ def extract_records(
 ) -> list[Record]:
     """Shortened copies of the records, with nothing measured."""
     work = partial(_shorten, _trial(method, max_length, unit, max_passages))
-    return list(chain.from_iterable(in_batches(work, records, jobs)))
+    return list(chain.from_iterable(in_batches(work, records, jobs, list[Record])))
 
 
 def _trial(method: str, max_length: int | None, unit: str | None, max_passages: int | None) -> Trial:

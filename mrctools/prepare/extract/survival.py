@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from mrctools.schema import Fact, Record
 from mrctools.text.words import words
@@ -20,11 +20,10 @@ class Share(Struct):
         return 100 * self.kept / self.total if self.total else None
 
 
-class Survival:
+class Survival(Struct):
     """A share for each of `MEASURES`, summed over questions."""
 
-    def __init__(self) -> None:
-        self.shares = {measure: Share() for measure in MEASURES}
+    shares: dict[str, Share] = field(default_factory=lambda: {measure: Share() for measure in MEASURES})
 
     def add(self, counts: Iterable[tuple[str, int, int]]) -> None:
         for measure, kept, total in counts:

@@ -53,19 +53,22 @@ class Context:
         self.sentences = [record.passages[number].sentences[index] for number, index in self.places]
 
     @cached_property
+    def packed_signals(self) -> bytes:
+        """In the form in which another process can hand them over."""
+        if not self.places:
+            return b""
+        return signals(self.record.question, self.sentences, self.record.chinese).astype(np.float32).tobytes()
+
+    @property
     def _signals(self) -> Array:
-        return signals(self.record.question, self.sentences, self.record.chinese).astype(np.float32)
+        return np.frombuffer(self.packed_signals, np.float32).reshape(len(self.places), -1)
 
     def sentence_features(self) -> Array:
         """[sentence, feature]: a sentence's signals, with those of the ones before and after it."""
-        count, width = self._signals.shape
-        features = np.zeros((count, 3, width), np.float32)
-        features[1:, 0], features[:, 1], features[:-1, 2] = (
-            self._signals[:-1],
-            self._signals,
-            self._signals[1:],
-        )
-        return features.reshape(count, -1)
+        own = self._signals
+        features = np.zeros((len(own), 3, own.shape[1]), np.float32)
+        features[1:, 0], features[:, 1], features[:-1, 2] = own[:-1], own, own[1:]
+        return features.reshape(len(own), -1)
 
     def overlap(self) -> Array:
         """[sentence]: how much of the question each holds. It ranks them where no evidence was learned."""

@@ -1,14 +1,16 @@
 """The reader `lexical`: linear models of the evidence, the kind of answer, its start and its end."""
 
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from mrctools.errors import InputError
+from mrctools.parallel import map_halves
 from mrctools.readers.base import EXTRACTIVE, TrainingRun
 from mrctools.readers.decoding import Array, Decoder, Reading, best_spans, kind_of, sigmoid, tune
 from mrctools.readers.lexical.features import Context, Word, kind_features, word_features
@@ -17,6 +19,9 @@ from mrctools.readers.lexical.settings import LexicalSettings
 from mrctools.readers.selection import evidence_to_learn, select_passages
 from mrctools.schema import Prediction, Record, Span
 
+T = TypeVar("T")
+
+_QUESTIONS_WORTH_A_FORK = 100
 _KINDS = [f"kind{kind}" for kind in range(4)]
 
 
@@ -41,6 +46,10 @@ class LexicalReader:
 
     def learn(self, train: list[Record], run: TrainingRun) -> None:
         contexts = self._contexts(train)
+        for context, packed in zip(
+            contexts, _shared(attrgetter("packed_signals"), contexts, bytes), strict=True
+        ):
+            context.packed_signals = packed
         with_evidence = [
             context for context, known in zip(contexts, evidence_to_learn(train), strict=True) if known
         ]
@@ -48,16 +57,17 @@ class LexicalReader:
             [context for context in with_evidence if context.record.evidence and context.places]
         )
         run.watcher.advance(1, 3)
-        logits = [self._evidence_logits(context) for context in contexts]
         kinds = np.array([kind_of(record.answer) for record in train if record.answer])
-        rows = [kind_features(*pair) for pair in zip(contexts, logits, strict=True)]
+        rows = _shared(
+            lambda context: kind_features(context, self._evidence_logits(context)), contexts, bytes
+        )
         self._fit_hashed(rows, {name: kinds == kind for kind, name in enumerate(_KINDS)})
         run.watcher.advance(2, 3)
-        self._fit_spans(contexts, logits)
+        self._fit_spans(contexts)
         run.watcher.advance(3, 3)
 
     def read(self, records: list[Record]) -> list[Reading]:
-        return [self._read(context) for context in self._contexts(records)]
+        return _shared(self._read, self._contexts(records), Reading)
 
     def predict(self, records: list[Record]) -> list[Prediction]:
         return self.decoder.decode_all(records, self.read(records))
@@ -89,19 +99,25 @@ class LexicalReader:
             np.concatenate([context.sentence_features() for context in contexts], out=table[:, :-1])
             self.weights["evidence"] = self._fit(table, [np.array(cited)])[0]
 
-    def _fit_spans(self, contexts: list[Context], logits: list[Array]) -> None:
-        rows: list[bytes] = []
-        edges = []
-        for context, own in zip(contexts, logits, strict=True):
-            if context.record.answer and len(context.record.answer.spans) == 1:
-                [span] = context.record.answer.spans
-                words = context.words(own, self.settings.sentences)
-                rows += word_features(context, words)
-                edges += [
-                    (_holds(word, span, span.start), _holds(word, span, span.end - 1)) for word in words
-                ]
-        if rows:
-            self._fit_hashed(rows, dict(zip(("start", "end"), np.array(edges).T, strict=True)))
+    def _fit_spans(self, contexts: list[Context]) -> None:
+        examples = _shared(self._span_examples, contexts, tuple[list[bytes], bytes, bytes])
+        if rows := [row for own, _, _ in examples for row in own]:
+            _, starts, ends = zip(*examples, strict=True)
+            starts_here, ends_here = (np.frombuffer(b"".join(each), bool) for each in (starts, ends))
+            self._fit_hashed(rows, {"start": starts_here, "end": ends_here})
+
+    def _span_examples(self, context: Context) -> tuple[list[bytes], bytes, bytes]:
+        """For each word: its features, whether the answer starts in it, and whether it ends in it."""
+        answer = context.record.answer
+        if not answer or len(answer.spans) != 1:
+            return [], b"", b""
+        [span] = answer.spans
+        words = context.words(self._evidence_logits(context), self.settings.sentences)
+        return (
+            word_features(context, words),
+            _holding(words, span.passage, span.start),
+            _holding(words, span.passage, span.end - 1),
+        )
 
     def _fit_hashed(self, rows: list[bytes], labels: dict[str, Array]) -> None:
         used, table = HashedRows(rows).with_ones()
@@ -147,5 +163,9 @@ class LexicalReader:
         ]
 
 
-def _holds(word: Word, span: Span, position: int) -> bool:
-    return word.passage == span.passage and word.start <= position < word.end
+def _holding(words: list[Word], passage: int, position: int) -> bytes:
+    return bytes([word.start <= position < word.end and word.passage == passage for word in words])
+
+
+def _shared(work: Callable[[Context], T], contexts: list[Context], kind: Any) -> list[T]:
+    return map_halves(work, contexts, kind, len(contexts) >= _QUESTIONS_WORTH_A_FORK)
