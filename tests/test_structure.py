@@ -104,6 +104,9 @@ def test_every_command_has_an_example_and_a_function(cli, command):
         ("score --rules hot", "hotpotqa"),
         ("train --reader lex", "lexical"),
         ("split --to cj", "cjrc"),
+        ("train a.json --reader lexical --set sen", "sentences="),
+        ("train --set epo", "epochs="),
+        ("prompt --set shots_f", "shots_from="),
     ],
 )
 def test_the_shell_completes_commands_and_names(typed, offered):

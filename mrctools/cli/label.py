@@ -22,7 +22,14 @@ from mrctools.cli import names, options
     shell_complete=names.presets,
     help="For self-training: cpu, gpu or paper.  [default: by the hardware]",
 )
-@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="For self-training: one setting.")
+@click.option(
+    "--set",
+    "settings",
+    metavar="KEY=VALUE",
+    multiple=True,
+    shell_complete=names.settings("self-training"),
+    help="For self-training: one setting.",
+)
 @click.option(
     "--seed", type=click.IntRange(0, 2**32 - 2), metavar="N", help="For self-training.  [default: 0]"
 )

@@ -111,7 +111,12 @@ def runs_and_gold(files: tuple[str, ...], gold_field: str | None) -> tuple[tuple
 def untrained_reader(command: Command) -> Command:
     """Adds `reader` and `settings`, to a command whose first argument is an optional MODEL_DIR."""
     command = click.option(
-        "--set", "settings", metavar="KEY=VALUE", multiple=True, help="Change one of the reader's settings."
+        "--set",
+        "settings",
+        metavar="KEY=VALUE",
+        multiple=True,
+        shell_complete=names.settings(),
+        help="Change one of the reader's settings.",
     )(command)
     return click.option(
         "--reader",

@@ -6,6 +6,7 @@ from pathlib import Path
 from mrctools import files
 from mrctools.errors import InputError
 from mrctools.formats.corpus import Corpus, Data
+from mrctools.formats.replacing import refuse_other_content
 from mrctools.formats.submissions import check_destination, prediction_format, write_predictions
 from mrctools.progress import Progress
 from mrctools.readers.base import PredictionRun
@@ -47,6 +48,7 @@ def predict(
     for file in filter(None, targets.values()):
         check_destination(file, to)
         files.refuse_overwrite(file, inputs)
+        refuse_other_content(file)
     outputs = []
     for folder, path in targets.items():
         loaded = load_model(folder, reader=reader, settings=settings)
