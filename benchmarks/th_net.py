@@ -52,9 +52,9 @@ ABLATIONS = {
 TURN = 20
 
 
-def in_article(record, article, paragraphs):
-    """The question on its whole article, or on its own paragraph and those most like it."""
-    own = article.index(record.passages[0])
+def narrowed(record, paragraphs):
+    """Without titles; and if `paragraphs` is set, on its own paragraph and those most like the question."""
+    article, own = record.passages, record.answer.spans[0].passage
     kept = range(len(article))
     if paragraphs:
         question, *texts = vectors(record.question, [passage.text for passage in article], chinese=False)
@@ -77,16 +77,11 @@ def in_article(record, article, paragraphs):
 
 def parts_of(data, questions):
     for name, part in mrctools.split(data, group_by="title").parts.items():
-        articles = defaultdict(dict)
-        for record in part.records:
-            articles[record.passages[0].title][record.passages[0].text] = record.passages[0]
-        sample = random.Random(0).sample(part.records, questions[name])
+        records = mrctools.convert(part.records, whole_article=True).records
+        sample = random.Random(0).sample(records, questions[name])
         sample.sort(key=lambda record: record.passages[0].title)
-        print(f"{name}: {len(sample)} questions on {len(articles)} articles")
-        yield [
-            in_article(record, list(articles[record.passages[0].title].values()), PARAGRAPHS.get(name))
-            for record in sample
-        ]
+        print(f"{name}: {len(sample)} questions on {len({record.group for record in records})} articles")
+        yield [narrowed(record, PARAGRAPHS.get(name)) for record in sample]
 
 
 def race(folder, test, rows):

@@ -14,13 +14,16 @@ from mrctools.cli import names, options
     shell_complete=names.formats,
     help="Format to write.  [default: mrc; for .csv, .xlsx and .parquet, theirs]",
 )
+@click.option(
+    "--whole-article", is_flag=True, help="Give each question all the paragraphs that share its title."
+)
 @options.reading
 @options.printing
 def command(inputs: tuple[str, ...], output: str, as_json: bool, style: str, **settings: Any) -> None:
     """Convert data sets to one schema, or to one another.
 
     Several inputs are pooled. Formats: mrc, cjrc, cail2020, cail2021, lawbench, cmrc2018, hotpotqa, squad,
-    dureader, boolq, qangaroo, table, parquet.
+    dureader, msmarco, msmarco-nlg, triviaqa, boolq, qangaroo, table, parquet.
 
     \b
     Examples:

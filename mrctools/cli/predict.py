@@ -13,7 +13,7 @@ from mrctools.cli import names, options
     metavar="FORMAT",
     shell_complete=names.formats,
     default="mrc",
-    help="Write a submission layout: boolq, cail2020, cail2021, cjrc, dureader, hotpotqa, qangaroo or squad."
+    help="Write a data set's submission layout, such as cjrc, cail2020, hotpotqa, squad or msmarco."
     "  [default: ours, with evidence]",
 )
 @options.untrained_reader

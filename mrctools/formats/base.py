@@ -300,6 +300,13 @@ def without(fields: Mapping[str, Any], *names: str) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in names}
 
 
+def rows_of(source: Source, position: int, columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """A list of objects, which Hugging Face stores as an object of lists."""
+    if len({len(each) if isinstance(each, list) else None for each in columns.values()}) > 1:
+        raise source.error(f"{source.place(position)}: its lists of passages differ in length. Correct them.")
+    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
 def pack(**leftovers: object) -> str:
     """A record's `extra`: what writing its source back needs."""
     return msgspec.json.encode({name: value for name, value in leftovers.items() if value}).decode()

@@ -46,7 +46,8 @@ def inputs_of(data: object) -> list[Any]:
 
 def _is_whole_input(value: object) -> bool:
     if isinstance(value, Mapping):
-        return isinstance(value.get("data"), list) or isinstance(value.get("answer"), Mapping)
+        is_run = isinstance(value.get("answer"), Mapping) and not isinstance(value.get("question"), str)
+        return is_run or isinstance(value.get("data", value.get("Data")), list)
     return isinstance(value, str | os.PathLike | list | tuple) or hasattr(value, "shape")
 
 

@@ -84,9 +84,9 @@ def _write(records: Iterable[Record], target: Target) -> None:
 
 
 def selected_documents(record: Record) -> set[int]:
-    """The passages that the annotators took their answers from, if the record is DuReader's."""
-    documents = base.unpack(record, "dureader").get("documents", ())
-    return {number for number, document in enumerate(documents) if document.get("is_selected") is True}
+    """The passages that the annotators took their answers from, as DuReader and MS MARCO mark them."""
+    documents = base.unpack(record, "dureader", "msmarco", "msmarco-nlg").get("documents", ())
+    return {number for number, document in enumerate(documents) if document.get("is_selected") == 1}
 
 
 def _shortened_extra(record: Record) -> str:

@@ -69,6 +69,30 @@ FINDINGS = {
     "no-questions": Kind(
         "passages without a question", "Add a question or remove them.", handling="left out"
     ),
+    "no-documents": Kind(
+        "questions without a document", "The official script does not score them.", handling="left out"
+    ),
+    "repeated-question": Kind(
+        "rows that repeat an earlier row's question",
+        "Fine in TriviaQA's `rc`, which has a row for Wikipedia and one for the web.",
+        handling="read as one question with all the documents",
+    ),
+    "no-evidence-folder": Kind(
+        "questions whose documents are in a folder `evidence` that is not there",
+        "Put it beside the file, or beside the file's folder. Scoring does not need it.",
+        handling="read without their text",
+    ),
+    "evidence-file-missing": Kind(
+        "questions with a document that is not in the folder `evidence`",
+        "Unpack the archive again.",
+        error=True,
+        handling="read without that text",
+    ),
+    "well-formed": Kind(
+        "questions that have wellFormedAnswers too",
+        "Add --from msmarco-nlg to make those the references.",
+        handling="read with `answers` as the references (--from msmarco-nlg takes the others)",
+    ),
     "references-disagree": Kind("questions whose references differ in type", "The commonest type is used."),
     "impossible-flag": Kind(
         "questions where is_impossible contradicts the references", "The references decide."

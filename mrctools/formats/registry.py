@@ -11,9 +11,11 @@ from mrctools.formats import (
     dureader,
     lawbench,
     mrc,
+    msmarco,
     qangaroo,
     squad,
     table,
+    triviaqa,
 )
 from mrctools.formats.base import Format
 from mrctools.formats.source import Source
@@ -30,6 +32,9 @@ FORMATS = {
         cmrc2018.CMRC2018,
         lawbench.LAWBENCH,
         dureader.DUREADER,
+        msmarco.MSMARCO,
+        msmarco.MSMARCO_NLG,
+        triviaqa.TRIVIAQA,
         qangaroo.QANGAROO,
         boolq.BOOLQ,
         context_lists.CAIL2020,

@@ -155,8 +155,28 @@ class Source:
         """The array of items, or None for JSON Lines."""
         if self._top is None:
             return memoryview(self.content) if self._starts_array(self.content) else None
-        data = memoryview(self._top.get("data", b""))
+        if self.is_by_column:
+            return memoryview(self._by_row(self._top))
+        data = memoryview(self._top.get(self._items_key, b""))
         return data if self._starts_array(data) else memoryview(b"[%b]" % self.content[:])
+
+    @property
+    def _items_key(self) -> str:
+        """TriviaQA spells it with a capital."""
+        return "Data" if self._top and "Data" in self._top and "data" not in self._top else "data"
+
+    @property
+    def is_by_column(self) -> bool:
+        """Whether each field maps the rows' numbers to its values, as in MS MARCO 2.1."""
+        return self._top is not None and memoryview(self._top.get("query_id", b""))[:1] == b"{"
+
+    def _by_row(self, columns: dict[str, Raw]) -> bytes:
+        rows: dict[str, dict[str, Raw]] = {}
+        with self.decoding():
+            for name in sorted(columns, key="query_id".__ne__):
+                for key, value in msgspec.json.decode(columns[name], type=dict[str, Raw]).items():
+                    rows.setdefault(key, {})[name] = value
+        return msgspec.json.encode(list(rows.values()))
 
     @staticmethod
     def _starts_array(content: Buffer | memoryview) -> bool:
@@ -165,7 +185,7 @@ class Source:
 
     @property
     def is_one_object(self) -> bool:
-        return self._top is not None and "data" not in self._top
+        return self._top is not None and self._items_key not in self._top
 
     @cached_property
     def header(self) -> dict[str, Any]:
@@ -173,7 +193,7 @@ class Source:
         if self._top is None or self.is_one_object:
             return {}
         with self.decoding():
-            return {key: msgspec.json.decode(raw) for key, raw in self._top.items() if key != "data"}
+            return {k: msgspec.json.decode(raw) for k, raw in self._top.items() if k != self._items_key}
 
     @cached_property
     def first(self) -> dict[str, Any]:

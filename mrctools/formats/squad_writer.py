@@ -86,6 +86,15 @@ def _entry(record: Record, format: Format) -> _Entry:
     return _Entry({"version": "1.0"}, (context, case), (None, {"casename": ""} | paragraph), question)
 
 
+def extra_over_whole_article(record: Record) -> str:
+    """The `extra` of a record whose article has become one context, so that it is written only once."""
+    extra = base.unpack(record, "squad")
+    if not extra:
+        return record.extra
+    extra["fields"] = base.without(extra.get("fields", {}), base.GROUP_FIELD)
+    return base.pack(**extra | {"place": "place" in extra and [extra["place"][0], 0], "paragraph": None})
+
+
 def _references(record: Record, format: Format, starts: list[int], originals: list[Any] | None) -> list[Any]:
     answers = record.answers or []
     written: list[Any] = [_reference(record, answer, format, starts) for answer in answers]

@@ -76,12 +76,18 @@ def _write_dureader(pairs: Pairs, format: Format, target: Target) -> None:
     target.write_items((line(*pair) for pair in pairs), lines=True)
 
 
+def _write_msmarco(pairs: Pairs, format: Format, target: Target) -> None:
+    lines = ({"query_id": _own_id(record), "answers": [_spelled(p, format)]} for p, record in pairs)
+    target.write_items(lines, lines=True)
+
+
 LAYOUTS: dict[str, Callable[[Pairs, Format, Target], None]] = {
     "mapping": _write_mapping,
     "answer-sp": _write_answer_sp,
     "id-answer": _write_id_answer,
     "id-answers": _write_id_answer,
     "dureader": _write_dureader,
+    "msmarco": _write_msmarco,
 }
 
 

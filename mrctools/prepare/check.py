@@ -138,9 +138,12 @@ def _faults(record: Record, converted: bool) -> Iterator[str]:
     # Reading a source format notes these two as it goes. Our records keep only their traces.
     if converted:
         yield from ("fact-points-nowhere" for fact in facts if fact.passage is None)
-        for answer in answers if record.passages else ():
-            if answer.type == "span" and not answer.spans and not answer.lost:
-                yield "answer-not-in-text" if source_format(record).retrieved else "unlocated"
+        unplaced = [a for a in answers if a.type == "span" and not a.spans and not a.lost]
+        if unplaced and any(passage.text for passage in record.passages):
+            if not source_format(record).retrieved:
+                yield from ["unlocated"] * len(unplaced)
+            elif len(unplaced) == len(answers):  # Of an answer's many aliases, one is enough.
+                yield "answer-not-in-text"
 
 
 def _leaks(names: list[str], members: list[list[_Member]], grouping: Grouping) -> Iterator[Finding]:

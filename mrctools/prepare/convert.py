@@ -13,6 +13,7 @@ from mrctools.files import Path, atomic, refuse_overwrite
 from mrctools.formats.corpus import Corpus, Data
 from mrctools.formats.mrc import MRC
 from mrctools.formats.output import Delivery, deliver, output_format
+from mrctools.prepare.articles import over_whole_articles
 from mrctools.progress import Progress
 from mrctools.schema import ANNOTATED, Record
 
@@ -80,26 +81,35 @@ class Conversion(Struct):
         return head | {"moved_offsets": self.moved_offsets, "warnings": self.warnings}
 
 
+def _over_articles(corpus: Corpus) -> Iterator[Record]:
+    for records in corpus.by_input():
+        yield from over_whole_articles(records, corpus.name)
+
+
 def convert(
     data: Data,
     output: Path | None = None,
     *,
     to: str | None = None,
+    whole_article: bool = False,
     format: str | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
 ) -> Conversion:
-    """Pool the inputs, and write them as our JSON Lines or in the format `to`."""
+    """Pool the inputs, and write them as our JSON Lines or in the format `to`.
+
+    With `whole_article`, each question gets all the paragraphs of its article.
+    """
     corpus = Corpus(data, format=format, encoding=encoding, progress=progress)
     kinds: Counter[Kind] = Counter()
 
     def counted_records() -> Iterator[Record]:
-        for record in corpus.records():
+        for record in _over_articles(corpus) if whole_article else corpus.records():
             kinds[kind_of(record)] += 1
             yield record
 
     target = output_format(to, output or "")
-    if output is not None and target is MRC:
+    if output is not None and target is MRC and not whole_article:
         # Only this format can be written a batch at a time, and so on several cores.
         refuse_overwrite(output, corpus.paths)
         with atomic(output) as file:

@@ -30,7 +30,7 @@ class DevEvaluator:
         """Each answer's F1, or what the data's rules have in its place, from 0 to 1."""
         rows = {row["id"]: row for row in score(predictions, self._gold).per_question()}
         return [
-            next(row[name] for name in (*_ANSWER_METRICS, "em") if row.get(name) is not None) / 100
+            next(row[name] for name in (*_ANSWER_METRICS, "contains") if row.get(name) is not None) / 100
             for row in (rows[prediction.id] for prediction in predictions)
         ]
 

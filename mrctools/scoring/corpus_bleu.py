@@ -1,42 +1,46 @@
-"""DuReader's corpus BLEU-4, on characters."""
+"""Corpus BLEU as the scripts of DuReader and MS MARCO count it, on characters or on words."""
 
 from collections import Counter
-from collections.abc import Sequence
-from math import exp, fsum, prod
-from operator import sub
+from collections.abc import Hashable, Sequence
+from functools import reduce
+from math import exp
+from operator import or_
+
+from mrctools.scoring.jackknife import Counts
 
 _ORDERS = range(1, 5)
-# The official script adds these to each numerator and denominator.
+# The official scripts add these to each numerator and denominator.
 _TINY, _SMALL = 1e-15, 1e-9
 
-# The prediction's length and the closest reference's; then matched n-grams, and all n-grams, by order.
-Counts = tuple[int, ...]
+
+def _grams(tokens: Sequence[str], order: int) -> list[tuple[str, ...]]:
+    return list(zip(*[tokens[start:] for start in range(order)], strict=False))
 
 
-def _grams(text: str, order: int) -> Counter[str]:
-    return Counter([text[start : start + order] for start in range(len(text) - order + 1)])
+def _matched(references: Sequence[Sequence[Hashable]], prediction: Sequence[Hashable]) -> int:
+    """The tokens that some reference has, each no more often than one reference has it."""
+    distinct = set(prediction)
+    shared = set().union(*map(distinct.intersection, references))
+    if not shared or len(distinct) == len(prediction):
+        return len(shared)
+    allowed = reduce(or_, [Counter(filter(shared.__contains__, each)) for each in references])
+    return sum(map(min, allowed.values(), map(Counter(prediction).__getitem__, allowed)))
 
 
-def counts_of(references: Sequence[str], prediction: str) -> Counts:
-    matched = []
-    for order in _ORDERS:
-        allowed: Counter[str] = Counter()
-        for reference in references:
-            allowed |= _grams(reference, order)
-        matched.append((_grams(prediction, order) & allowed).total())
-    closest = min(map(len, references), key=lambda length: (abs(length - len(prediction)), length))
-    return len(prediction), closest, *matched, *(max(len(prediction) - order + 1, 0) for order in _ORDERS)
+def counts_of(references: Sequence[Sequence[str]], prediction: Sequence[str]) -> Counts:
+    """The prediction's length and the closest reference's; then matched n-grams, and all, by order."""
+    size, matched = len(prediction), [_matched(references, prediction), 0, 0, 0]
+    for order in _ORDERS[1:]:
+        if not matched[order - 2]:
+            break
+        matched[order - 1] = _matched([_grams(each, order) for each in references], _grams(prediction, order))
+    closest = min(map(len, references), key=lambda length: (abs(length - size), length))
+    return size, closest, *matched, size, max(size - 1, 0), max(size - 2, 0), max(size - 3, 0)
 
 
-def _bleu(counts: Sequence[int]) -> float:
+def bleu(counts: Sequence[int], orders: int) -> float:
+    precision = 1.0
+    for order in range(orders):
+        precision *= (counts[2 + order] + _TINY) / (counts[6 + order] + _SMALL)
     ratio = (counts[0] + _TINY) / (counts[1] + _SMALL)
-    precision = prod((counts[1 + order] + _TINY) / (counts[5 + order] + _SMALL) for order in _ORDERS)
-    return float(precision**0.25) * (exp(1 - 1 / ratio) if ratio < 1 else 1)
-
-
-def pseudo_values(questions: Sequence[Counts]) -> list[float]:
-    """Jackknife values, one a question: their mean is the corpus score; their spread gives its interval."""
-    totals = list(map(sum, zip(*questions, strict=True)))
-    without = [_bleu(list(map(sub, totals, counts))) for counts in questions]
-    whole, centre = _bleu(totals), fsum(without) / len(without)
-    return [whole + (len(without) - 1) * (centre - value) for value in without]
+    return float(precision ** (1 / orders)) * (exp(1 - 1 / ratio) if ratio < 1 else 1)

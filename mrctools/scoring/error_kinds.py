@@ -44,7 +44,9 @@ def errors_of(run: ScoredRun, position: int, question: Question) -> list[str]:
     answer, rules = run.answers[position], RULES[question.rules]
     if answer is None:
         return ["failed" if position in run.failed else "missing"]
-    exact = _value(run, rules.exact, position) or 0
+    exact = _value(run, rules.exact, position)
+    if exact is None:  # MS MARCO's ROUGE-L leaves out the questions that have no answer.
+        exact = answer == rules.no_answer
     if exact == 1 or (exact and rules.leaves_one_out):
         kinds = ["evidence"] if _value(run, "sp_em", position) == 0 else []
     elif _value(run, "contains", position) and letters(answer) not in letters(question.context_text()):

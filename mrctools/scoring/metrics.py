@@ -1,13 +1,16 @@
 """Every metric, described once. A new one is a function and a line in `METRICS`."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
 from mrctools.formats.base import Question
 from mrctools.scoring.contains import contains
-from mrctools.scoring.corpus_bleu import pseudo_values
+from mrctools.scoring.corpus_bleu import bleu
+from mrctools.scoring.jackknife import pseudo_values
+from mrctools.scoring.msmarco import answerability_f1
 from mrctools.scoring.rules import ANSWER, EVIDENCE, JOINT, Rules
 from mrctools.scoring.spelling import type_of
 from mrctools.text.numbers import numbers_agree, numbers_in
@@ -74,6 +77,11 @@ def _family(family: str, names: Sequence[str], prefix: str) -> list[Metric]:
     ]
 
 
+def _bleu(orders: int) -> Metric:
+    of_corpus = partial(pseudo_values, partial(bleu, orders=orders))
+    return Metric(f"bleu_{orders}", f"BLEU-{orders}", headline=orders in (1, 4), of_corpus=of_corpus)
+
+
 # A row each in the table of scores, and always in the JSON, if only as null.
 FAMILIES = {"answer": ANSWER, "evidence": EVIDENCE, "joint": JOINT}
 
@@ -85,7 +93,8 @@ METRICS = {
         *_family("joint", JOINT, "Joint "),
         Metric("accuracy", "Accuracy", headline=True, ranged=True),
         Metric("rouge_l", "ROUGE-L", headline=True, ranged=True),
-        Metric("bleu_4", "BLEU-4", headline=True, of_corpus=pseudo_values),
+        *map(_bleu, range(1, 5)),
+        Metric("answerability_f1", "Answerability F1", of_corpus=partial(pseudo_values, answerability_f1)),
         Metric("contains", "Contains", official=False, favours_length=True, measure=contains, since=2),
         Metric("number_em", "Number EM", official=False, measure=_number_em, needs="f1", since=2),
         Metric(

@@ -9,7 +9,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from mrctools.formats.msmarco import NO_ANSWER
+from mrctools.scoring import msmarco
 from mrctools.scoring.corpus_bleu import counts_of
+from mrctools.text.answers import triviaqa_normalised
 from mrctools.text.rouge import rouge_l
 
 # Exact match, F1, precision and recall, from 0 to 1. In this order the greater tuple is the better match.
@@ -274,6 +277,25 @@ RULES = {
             main="rouge_l",
             exact="rouge_l",
             columns=_free_text,
+        ),
+        Rules(
+            name="msmarco",
+            normalise=_casefolded,
+            overlap=_no_credit,
+            needs_spaces=True,
+            official=("rouge_l", *msmarco.BLEU, "answerability_f1"),
+            main="rouge_l",
+            exact="rouge_l",
+            columns=lambda _, references, answers: msmarco.columns(references, answers),
+            no_answer=NO_ANSWER,
+        ),
+        Rules(
+            name="triviaqa",
+            normalise=triviaqa_normalised,
+            overlap=_words,
+            needs_spaces=True,
+            official=ANSWER[:2],
+            two_empty_answers=_EXACT_ONLY,
         ),
         Rules(
             name="accuracy",

@@ -21,7 +21,8 @@ def gold_of_runs(runs: Sequence[Run], rules: str | None) -> Gold:
             f"Choose from: {', '.join(RULES)}."
         )
     no_answer = choose("rule set", rules, RULES).no_answer
-    types: dict[str, AnswerType] = {"yes": "yes", "no": "no", "": "unanswerable", no_answer: "unanswerable"}
+    types: dict[str, AnswerType] = {"yes": "yes", "no": "no", "": "unanswerable"}
+    types[no_answer.lower()] = "unanswerable"
 
     def reference(text: str) -> Answer:
         return Answer(types.get(text.strip().lower(), "span"), text or no_answer)

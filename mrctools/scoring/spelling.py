@@ -18,7 +18,7 @@ _WORDS = {name: _SHARED | dict(format.synonyms) for name, format in FORMATS.item
 
 def type_of(text: str, question: Question) -> str:
     """The type of a predicted answer. A word such as `unknown` is text where a span reference holds it."""
-    word = text.strip().lower()
+    word = "" if len(text) > 9 and text == RULES[question.rules].no_answer else text.strip().lower()
     if len(word) < 9 and (plain := RULES[question.rules].normalise(word)) in ("yes", "no"):
         word = plain
     kind = _WORDS.get(question.dataset, _SHARED).get(word)

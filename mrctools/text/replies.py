@@ -62,6 +62,7 @@ _SPELLINGS = {
         "(?:并?(?:未|没有)(?:明确)?(?:提及|提到|说明|给出|提供)(?:相关(?:信息|内容))?|无法(?:回答|确定|判断|得知))"
         "|(?:not (?:mentioned|specified|stated|provided)|cannot be (?:determined|answered))"
         "(?: (?:in|from) the (?:given |provided )?(?:context|passages?|text))?|i (?:don't|do not) know"
+        "|no answer present"
     ),
 }
 

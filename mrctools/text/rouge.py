@@ -18,6 +18,11 @@ def prefix_subsequences(reference: Sequence[Hashable], tokens: Iterable[Hashable
         yield len(reference) - row.bit_count()
 
 
+def _longest_subsequence(reference: Sequence[Hashable], tokens: Sequence[Hashable]) -> int:
+    is_shared = set(reference).intersection(tokens).__contains__
+    return max(prefix_subsequences(list(filter(is_shared, reference)), filter(is_shared, tokens)), default=0)
+
+
 def f_beta(precision: float, recall: float) -> float:
     return (1 + BETA**2) * precision * recall / (recall + BETA**2 * precision) if precision else 0.0
 
@@ -26,8 +31,6 @@ def rouge_l(references: Sequence[Sequence[Hashable]], tokens: Sequence[Hashable]
     """From 0 to 1. The best precision and the best recall may come from different references."""
     if not tokens:
         return float(not all(references))
-    common = [
-        (max(prefix_subsequences(reference, tokens)), len(reference)) for reference in references if reference
-    ]
+    common = [(_longest_subsequence(each, tokens), len(each)) for each in references if each]
     precision = max((length / len(tokens) for length, _ in common), default=0.0)
     return f_beta(precision, max((length / size for length, size in common), default=0.0))

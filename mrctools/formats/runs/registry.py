@@ -9,6 +9,7 @@ from mrctools.formats.runs.layout import Layout
 from mrctools.formats.runs.llama_factory import LLAMA_FACTORY
 from mrctools.formats.runs.lm_eval import LM_EVAL
 from mrctools.formats.runs.longbench import LONGBENCH
+from mrctools.formats.runs.msmarco import MSMARCO
 from mrctools.formats.runs.n_best import N_BEST
 from mrctools.formats.runs.openai_batch import OPENAI_BATCH
 from mrctools.formats.runs.opencompass import OPENCOMPASS
@@ -19,7 +20,7 @@ from mrctools.formats.runs.run import Row
 # In the order of detection.
 LAYOUTS = (
     *(OPENAI_BATCH, LM_EVAL, OPENCOMPASS, FLASHRAG, LONGBENCH, LLAMA_FACTORY),
-    *(EVALUATE, N_BEST, DUREADER, OWN),
+    *(EVALUATE, N_BEST, DUREADER, MSMARCO, OWN),
 )
 
 

@@ -1,7 +1,6 @@
 """A table's rows, each cell read and checked."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,8 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from mrctools.errors import InputError
-from mrctools.files import decoded, read_bytes
-from mrctools.formats.source import MAX_RECORD, Source
+from mrctools.formats.attached import attached_text, path_inside
+from mrctools.formats.source import Source
 from mrctools.formats.table import cells
 from mrctools.formats.table.cells import CellError, TypedAnswer, text_of
 from mrctools.formats.table.columns import LabelColumns, TableColumns, understand
@@ -164,17 +163,13 @@ def _file_text(source: Source, name: str) -> str:
     if source.path is None or not os.path.isfile(source.path):
         raise CellError("a context_file is found from the table's folder. Give the table as a file.")
     folder = os.path.realpath(os.path.dirname(source.path))
-    path = os.path.realpath(os.path.join(folder, re.sub(r"[\\\0]", "/", name)))
+    if (path := path_inside(folder, name)) is None:
+        raise CellError(f"the context_file {name!r} is outside the table's folder. Move it there.")
     if path not in source.attached:
-        if not path.startswith(os.path.join(folder, "")):
-            raise CellError(f"the context_file {name!r} is outside the table's folder. Move it there.")
         if not os.path.isfile(path):
             raise CellError(f"the context_file {name!r} is not in the table's folder. Check its name.")
         try:
-            content = read_bytes(path)
-            if len(content) > MAX_RECORD:
-                raise CellError(f"the context_file {name!r} has more than 64 MiB, the limit. Divide it.")
-            text = decoded(content, name, source.encoding)
+            text = attached_text(path, name, source.encoding)
         except InputError as error:
             raise CellError(str(error)) from None
         if "\0" in text or text.startswith(("%PDF", "{\\rtf")):
