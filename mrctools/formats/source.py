@@ -168,7 +168,7 @@ class Source:
     @property
     def is_by_column(self) -> bool:
         """Whether each field maps the rows' numbers to its values, as in MS MARCO 2.1."""
-        return self._top is not None and memoryview(self._top.get("query_id", b""))[:1] == b"{"
+        return self._top is not None and bytes(memoryview(self._top.get("query_id", b""))[:1]) == b"{"
 
     def _by_row(self, columns: dict[str, Raw]) -> bytes:
         rows: dict[str, dict[str, Raw]] = {}

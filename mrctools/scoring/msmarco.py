@@ -25,7 +25,7 @@ def _tokenizer() -> Callable[[str], list[str]]:
     """spaCy's English tokenizer, spared the work that changes no token. A test holds it to the usual one."""
     from spacy import util
     from spacy.lang.en import EnglishDefaults as English
-    from spacy.tokenizer import Tokenizer
+    from spacy.tokenizer import Tokenizer  # type: ignore[import-not-found]
     from spacy.vocab import Vocab
 
     suffix = util.compile_suffix_regex(English.suffixes or ()).search
@@ -39,7 +39,7 @@ def _tokenizer() -> Callable[[str], list[str]]:
         infix_finditer=lambda word: some_infixes(word) or (),
         url_match=_remembered(lambda word: "." in word and English.url_match and English.url_match(word)),
     )
-    text_of = lru_cache(maxsize=2**18)(lambda code: vocabulary.strings[code].strip().lower())
+    text_of = lru_cache(maxsize=2**18)(lambda code: str(vocabulary.strings[code]).strip().lower())
     special = set(re.findall("[A-Za-z]+", " ".join(English.tokenizer_exceptions)))
 
     @lru_cache(maxsize=2**16)

@@ -43,7 +43,17 @@ def test_every_command_takes_it_and_conversion_changes_no_score(cli, save, tmp_p
     cli("score", "own.jsonl", gold, "--html", "score.html")
     cli("compare", "-a", "plain.json", "-b", "official.json", gold, "--html", "compare.html")
     cli("leaderboard", "plain.json", "official.json", gold, "--html", "board.html")
-    cli("gate", "official.json", gold, "--min", f"{main}=2", "--baseline", "official.json")
+    cli(
+        "gate",
+        "official.json",
+        gold,
+        "--min",
+        f"{main}=2",
+        "--baseline",
+        "own.jsonl",
+        "--max-drop",
+        f"{main}=0",
+    )
     cli(
         "gate",
         "official.json",
