@@ -14,6 +14,7 @@ from mrctools.scoring.gold import Gold
 from mrctools.scoring.intervals import Bounds, level_of, paired_test
 from mrctools.scoring.per_question import ScoredRun
 from mrctools.scoring.score import Score
+from mrctools.scoring.subset import Subset
 from mrctools.scoring.summary import Summary
 
 
@@ -45,7 +46,10 @@ class MovedSlice(Struct):
     change: Difference
 
 
-def difference_of(a: Summary, b: Summary, metric: str) -> Difference:
+def difference_of(a: Summary, b: Summary, metric: str, subset: Subset | None = None) -> Difference:
+    """With a `subset`, on those questions. A slice of one system is not always the other's slice."""
+    if subset is not None:
+        a, b = (Summary(side.runs, subset, side.level) for side in (a, b))
     of_a, of_b = a.sample(metric), b.sample(metric)
     if of_a.mean is None or of_b.mean is None:
         return Difference(of_a.mean, of_b.mean)
@@ -77,18 +81,17 @@ class Comparison:
 
     def by_slice(self, name: str) -> list[MovedSlice]:
         """One slice's values, in their own order. The gold passages are those of system a."""
-        metric, a = self.a.headline, self.a
         return [
-            MovedSlice(
-                name,
-                value,
-                of_a.questions,
-                metric,
-                difference_of(of_a, Summary(self.b.runs, of_a.subset, a.level), metric),
-            )
-            for value, of_a in a.slice(name).items()
-            if of_a.count(metric)
+            self.on_slice(name, value)
+            for value, of_a in self.a.slice(name).items()
+            if of_a.count(self.a.headline)
         ]
+
+    def on_slice(self, name: str, value: str) -> MovedSlice:
+        of_a, metric = self.a.slice(name)[value], self.a.headline
+        return MovedSlice(
+            name, value, of_a.questions, metric, difference_of(self.a, self.b, metric, of_a.subset)
+        )
 
     def changes(self, metric: str, sign: int) -> list[Change]:
         """Where a question's score crosses one half, upward or downward; the furthest moves first."""

@@ -260,10 +260,8 @@ def _against_baseline(
     else:
         # On the same questions, even where the two runs retrieved different passages.
         _measured(msgspec.structs.replace(condition, slice=""), before)
-        earlier_summary = Summary(before.runs, summary.subset, before.level)
-        earlier = earlier_summary.mean(condition.metric) or 0.0
-        change = difference_of(earlier_summary, summary, condition.metric)
-        interval, p = change.interval, change.p
+        change = difference_of(before, summary, condition.metric, summary.subset)
+        earlier, interval, p = change.a or 0.0, change.interval, change.p
     drop = value - earlier if METRICS[condition.metric].lower_is_better else earlier - value
     met = drop <= condition.limit + _ROUNDING
     # With no interval nothing shows that noise explains the drop.

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from mrctools.scoring.compare import Comparison, Difference, difference_of
-from mrctools.scoring.summary import Summary
+from mrctools.scoring.compare import Comparison, Difference
 from mrctools.views.comparison import comparison_tables, p_figure
 from mrctools.views.report import entries
 from mrctools.views.report.model import Filter, Page, ReportCell, ReportTable, Row, figure, tally
@@ -90,10 +89,9 @@ def _change_table(change: Filter) -> ReportTable:
 def _slice_tables(result: Comparison, filters: Sequence[Filter]) -> list[ReportTable]:
     metric, starts, changes = result.a.headline, list[Row](), []
     for name, value, chosen in slices_in(filters):
-        of_a = result.a.slices[name][value]
-        of_b = Summary(result.b.runs, of_a.subset, of_a.level)
-        starts.append([ReportCell(f"{name}={value}", filters=chosen), tally(of_a.questions)])
-        changes.append(difference_of(of_a, of_b, metric))
+        moved = result.on_slice(name, value)
+        starts.append([ReportCell(f"{name}={value}", filters=chosen), tally(moved.questions)])
+        changes.append(moved.change)
     header, rows = ["slice", "questions", "a", "b", "b minus a", "p"], _difference_rows(starts, changes)
     return [
         ReportTable(
