@@ -155,6 +155,8 @@ class Format(Struct, frozen=True, kw_only=True):
     has_offsets: bool = True
     # Whether its passages were retrieved, so that they may lack the answer and the evidence.
     retrieved: bool = False
+    # Whether a question's references are spellings of one answer, and not the answers of several people.
+    lists_aliases: bool = False
     # Whether it holds every field of a record.
     lossless: bool = False
     # A record's `extra` without what repeats the text, for a record that `extract` has shortened.

@@ -11,10 +11,11 @@ from msgspec import Struct
 
 from mrctools.errors import InputError
 from mrctools.files import Path
-from mrctools.formats.base import Target
+from mrctools.formats.base import Question, Target
 from mrctools.formats.corpus import Data
 from mrctools.formats.output import suffix_of
-from mrctools.formats.table.annotators import annotators_of, context_cell
+from mrctools.formats.registry import source_format
+from mrctools.formats.table.annotators import answers_by_annotator, context_cell
 from mrctools.formats.table.columns import ANSWER_OF
 from mrctools.formats.table.writing import answer_cell, question_cells, write_rows
 from mrctools.schema import Answer, Record
@@ -28,7 +29,7 @@ _OF_A_PREDICTION = ("predicted_type", "prediction", "errors", "changed_number")
 
 
 class AnnotatedQuestion(Struct):
-    """`answers` is by annotator. `agreement` says what differs; texts that the rules take as one do not."""
+    """`answers` has each annotator's first. `agreement` says what differs, by the rules."""
 
     record: Record
     answers: dict[str, Answer]
@@ -45,8 +46,9 @@ class Agreement(Score):
         annotated = []
         for record in self.gold.corpus.records():
             if question := questions.get(record.id):
-                answers = dict(zip(annotators_of(record), record.answers or (), strict=True))
-                texts = set(map(by_rules[question.rules].normalise, question.references or ()))
+                answers = {name: own[0] for name, own in answers_by_annotator(record).items()}
+                normalise = by_rules[question.rules].normalise
+                texts = {normalise(own[0]) for own in _texts_by_annotator(record, question)}
                 types = {answer.type for answer in answers.values()}
                 annotated.append(
                     AnnotatedQuestion(
@@ -97,28 +99,44 @@ def human(
     format: str | None = None,
     encoding: str | None = None,
 ) -> Agreement:
-    """The annotators' agreement: each reference scored against the others."""
+    """The annotators' agreement: each person's answer scored against the others'."""
     whole = as_gold(gold, rules, format, encoding)
-    several = whole.only({question.id for question in whole.questions if len(question.references or ()) > 1})
-    if not several.questions:
-        raise InputError(f"{whole.name}: has one reference a question, so there is no agreement to measure.")
-    result = Agreement([_score_annotators(several)], several, level_of(confidence), ["human"])
+    texts = {}
+    for record in whole.corpus.records(deep=False):
+        question = whole.by_id[record.id]
+        if not source_format(record).lists_aliases and len(own := _texts_by_annotator(record, question)) > 1:
+            texts[record.id] = own
+    if not texts:
+        raise InputError(
+            f"{whole.name}: has one person's answer to each question, so there is no agreement to measure. "
+            "A list in one cell, or of aliases, counts as one person's."
+        )
+    several = whole.only(texts)
+    result = Agreement([_score_annotators(several, texts)], several, level_of(confidence), ["human"])
     if len(several.ids) < len(whole.ids):
         result.warnings.append(
-            f"Only the questions with several references count: {len(several.ids):,} of {len(whole.ids):,}."
+            f"Only the questions with several annotators count: {len(several.ids):,} of {len(whole.ids):,}."
         )
     return result
 
 
-def _score_annotators(gold: Gold) -> ScoredRun:
-    """Each reference against the best of the others, averaged. Every question must have several."""
+def _texts_by_annotator(record: Record, question: Question) -> list[list[str]]:
+    """As they are scored: other rules than the gold's own respell "no answer"."""
+    if not record.answers:
+        return []
+    texts = dict(zip(map(id, record.answers), question.references or (), strict=True))
+    return [[texts[id(answer)] for answer in own] for own in answers_by_annotator(record).values()]
+
+
+def _score_annotators(gold: Gold, texts: dict[str, list[list[str]]]) -> ScoredRun:
+    """Each person's first answer against the best of all that the others gave, averaged."""
     by_rules = {rules.name: rules for rules in gold.rule_sets}
     rows: list[dict[str, float]] = []
     for question in gold.questions:
-        texts = question.references or []
-        rests = [texts[:i] + texts[i + 1 :] for i in range(len(texts))]
-        columns = by_rules[question.rules].agreement(rests, texts)
-        rows.append({metric: sum(values) / len(texts) for metric, values in columns.items()})
+        people = texts[question.id]
+        rests = [[text for other in people if other is not own for text in other] for own in people]
+        columns = by_rules[question.rules].agreement(rests, [own[0] for own in people])
+        rows.append({metric: sum(values) / len(people) for metric, values in columns.items()})
     metrics = {metric: None for row in rows for metric in row}
     answers: list[str | None] = [q.reference for q in gold.questions]
     return ScoredRun("annotators", answers, None, {m: [row.get(m) for row in rows] for m in metrics})

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from cases import EXAMPLES
 from openpyxl import load_workbook
 
@@ -33,3 +34,30 @@ def test_each_files_answer_is_shown_under_its_name(cli):
     row = json.loads(Path("rows.jsonl").read_text("utf-8"))
     assert (row["answer_of_王"], row["answer_of_李"], row["agreed"]) == ("张三", "张三借款", False)
     assert "prediction" not in row
+
+
+def row(first, second=None):
+    return {"id": "1", "context": "船停在白沙港。", "question": "停在哪里？", "answer1": first} | (
+        {"answer2": second} if second else {}
+    )
+
+
+@pytest.mark.parametrize("converted", [None, "gold.jsonl", "gold.csv"])
+def test_one_persons_list_is_not_several_annotators(tmp_path, converted):
+    def gold(*answers):
+        rows = [row(*answers)]
+        return mrctools.convert(rows, tmp_path / converted).output if converted else rows
+
+    with pytest.raises(mrctools.InputError, match="one person's answer"):
+        mrctools.human(gold(["白沙港", "白沙"]))
+    # A list that agrees with itself earns nothing against the other person.
+    assert mrctools.human(gold(["白沙港", "白沙"], "船")).metrics["f1"] == 0
+    assert mrctools.human(gold(["白沙港", "白沙"], "白沙")).metrics["em"] == 50
+    same = mrctools.human(gold(["白沙港", "白沙"], ["白沙港", "白沙"]))
+    assert (same.metrics["em"], same.disagreements()) == (100, [])
+
+
+def test_aliases_are_not_annotators():
+    answer = {"value": "Dunby", "aliases": ["Dunby Town"], "normalized_aliases": ["dunby", "dunby town"]}
+    with pytest.raises(mrctools.InputError, match="aliases"):
+        mrctools.human([{"question_id": "1", "question": "Where?", "answer": answer}])

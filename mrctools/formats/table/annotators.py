@@ -11,7 +11,7 @@ from mrctools.formats import base
 from mrctools.formats.source import Source
 from mrctools.formats.table.columns import columns_of
 from mrctools.formats.table.rows import Label, Row, rows_of
-from mrctools.schema import Record
+from mrctools.schema import Answer, Record
 
 # Excel cuts a cell at 32,767 characters, and counts a rare Chinese character as two.
 _LONGEST_CELL = 30_000
@@ -111,14 +111,25 @@ def file_names(sources: Sequence[Source]) -> dict[Source, str]:
     }
 
 
-def name_of(row: Row, label: Label, file: str) -> str:
+def _name_of(row: Row, label: Label, file: str) -> str:
     """Whatever tells this annotator from the others: a name, or else a file, a worksheet and a column."""
     return " ".join(filter(None, [row.annotator or f"{file} {row.worksheet}".strip(), label.column]))
 
 
-def annotators_of(record: Record) -> list[str]:
-    """Who gave each reference, or its number where that is not known."""
-    names, count = base.unpack(record, "table").get("annotators"), len(record.answers or ())
-    if isinstance(names, list) and len(names) == len(set(map(str, names))) == count and all(names):
-        return list(map(str, names))
-    return [str(number + 1) for number in range(count)]
+def names_of(labels: Sequence[tuple[Row, Label]], files: dict[Source, str]) -> list[str]:
+    """Who gave each reference. People whom nothing tells apart are numbered."""
+    names = [_name_of(row, label, files.get(row.source, "")) for row, label in labels]
+    if not all(names) or len(set(names)) < len(names):
+        names = [str(number + 1) for number in range(len(names))]
+    return [name for name, (_, label) in zip(names, labels, strict=True) for _ in label.references]
+
+
+def answers_by_annotator(record: Record) -> dict[str, list[Answer]]:
+    """Where nobody is named, each reference is another person's, known by its number."""
+    names, answers = base.unpack(record, "table").get("annotators"), record.answers or []
+    if not (isinstance(names, list) and len(names) == len(answers) and all(names)):
+        names = range(1, len(answers) + 1)
+    by_name: dict[str, list[Answer]] = {}
+    for name, answer in zip(names, answers, strict=True):
+        by_name.setdefault(str(name), []).append(answer)
+    return by_name

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from mrctools.errors import counted
 from mrctools.formats import base
 from mrctools.formats.source import Source
-from mrctools.formats.table.annotators import by_question, file_names, labels_of, name_of
+from mrctools.formats.table.annotators import by_question, file_names, labels_of, names_of
 from mrctools.formats.table.cells import SPELLING, CellError, TypedAnswer, quoted, text_of, unprinted
 from mrctools.formats.table.columns import role_of
 from mrctools.formats.table.numbering import passage_by_line
@@ -59,9 +59,8 @@ def read(source: Source, deep: bool, by_line: bool) -> Iterator[Record]:
             source.note("several-annotators", first.id or str(position))
         if labels:
             _label(record, record.id or str(position), labels, deep)
-        if len(labels) > 1:
-            names = [name_of(r, own, files.get(r.source, "")) for r, own in labels for _ in own.references]
-            record.extra = base.pack(annotators=names)
+        if len(record.answers or ()) > 1:
+            record.extra = base.pack(annotators=names_of(labels, files))
         # After a bad cell, the rest is read only to count the others.
         if source.lenient or not any("bad-cell" in each.details for each in sources):
             yield record

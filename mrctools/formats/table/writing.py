@@ -6,6 +6,7 @@ import msgspec
 
 from mrctools.formats import base
 from mrctools.formats.base import Target
+from mrctools.formats.table.annotators import answers_by_annotator
 from mrctools.formats.table.cells import BLANK, DITTO, SPELLING, is_reserved
 from mrctools.formats.table.columns import role_of
 from mrctools.schema import ANNOTATED, Answer, Record
@@ -29,16 +30,26 @@ def answer_cell(answer: Answer) -> str:
     return msgspec.json.encode([text]).decode() if is_reserved(text.strip()) else text
 
 
+def _columns(record: Record, main: Answer) -> list[list[Answer]]:
+    """The main answer first. One person's texts share a cell, or they would come back as several people's."""
+    columns: list[list[Answer]] = []
+    for own in answers_by_annotator(record).values():
+        own = sorted(own, key=lambda answer: answer is not main)
+        columns += [own] if all(answer.type == "span" for answer in own) else [[answer] for answer in own]
+    return sorted(columns, key=lambda own: own[0] is not main)
+
+
 def _row(record: Record) -> dict[str, str]:
     row, starts = question_cells(record), base.one_text(record)[1]
     if main := record.answer:
-        others = [answer for answer in record.answers or () if answer is not main]
-        for number, answer in enumerate([main, *others], 1):
-            suffix, spans = str(number) * (number > 1), answer.spans
-            row[f"answer{suffix}"] = answer_cell(answer)
-            row[f"answer_start{suffix}"] = (
-                str(starts[spans[0].passage] + spans[0].start) if len(spans) == 1 else ""
-            )
+        for number, own in enumerate(_columns(record, main), 1):
+            suffix = str(number) * (number > 1)
+            offsets = [
+                starts[a.spans[0].passage] + a.spans[0].start if len(a.spans) == 1 else -1 for a in own
+            ]
+            listed = {"text": [answer.text for answer in own], "answer_start": offsets}
+            row[f"answer{suffix}"] = msgspec.json.encode(listed).decode() if own[1:] else answer_cell(own[0])
+            row[f"answer_start{suffix}"] = "" if own[1:] or offsets[0] < 0 else str(offsets[0])
         # Derived evidence would come back as annotated; reading derives it again.
         facts = record.evidence if record.evidence_source == ANNOTATED else None
         quotes = (

@@ -18,4 +18,5 @@ TRIVIAQA = Format(
     spelling={"yes": "yes", "no": "no", "unanswerable": ""},
     has_offsets=False,
     retrieved=True,
+    lists_aliases=True,
 )
