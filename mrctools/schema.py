@@ -149,7 +149,9 @@ class Prediction(Struct, gc=False):
 
 def majority(types: Sequence[str]) -> int:
     """The position of the first reference of the commonest type."""
-    return types.index(max(types, key=types.count)) if len(types) > 1 else 0
+    if not types or 2 * types.count(types[0]) >= len(types):
+        return 0
+    return types.index(max(types, key=types.count))
 
 
 def context_hash(texts: Iterable[str]) -> str | None:

@@ -144,15 +144,18 @@ def _is_blind(source: Source) -> bool:
 def _skim(name: str, source: Source, derived: bool) -> list[Question]:
     types = _TYPES[name]
     _require_context(source, 0, source.first)
-    items = source.skim(_SkimmedItem)
     blind = _is_blind(source)
     questions: list[Question] = []
-    slices: base.Slices = ()
-    last, decode = None, partial(_passages, source)
-    for item in items:
-        if (values := (item.domain, item.type, item.level)) != last:
-            pairs = zip(_SLICES, values, strict=True)
-            last, slices = values, tuple([pair for pair in pairs if pair[1] and type(pair[1]) is str])
+    decode = partial(_passages, source)
+    known: dict[tuple[Any, ...], base.Slices] = {}
+    for item in source.skim(_SkimmedItem):
+        values = item.domain, item.type, item.level
+        try:
+            slices = known[values]
+        except KeyError:
+            slices = known[values] = _slices(values)
+        except TypeError:  # A list or an object is no slice, and no key either.
+            slices = _slices(values)
         answer, id, group = item.answer, base.id_text(item.given_id), item.mrctools_group or ""
         question = Question(id, name, name, group, None, 0, "", slices, item.question, item.context, decode)
         if len(item.evidences):
@@ -166,6 +169,10 @@ def _skim(name: str, source: Source, derived: bool) -> list[Question]:
                     question.by_index = base.is_untitled(_passages(source, item.context))
         questions.append(question)
     return questions
+
+
+def _slices(values: Iterable[object]) -> base.Slices:
+    return tuple((name, v) for name, v in zip(_SLICES, values, strict=True) if v and isinstance(v, str))
 
 
 def _summarise(source: Source) -> list[ContextSummary]:

@@ -23,7 +23,7 @@ from mrctools.scoring.citations import resolve_citations
 from mrctools.scoring.doubts import doubts
 from mrctools.scoring.gold import Gold, as_gold
 from mrctools.scoring.joining import join
-from mrctools.scoring.per_question import Memory, ScoredRun, score_run
+from mrctools.scoring.per_question import ScoredRun, score_run
 from mrctools.scoring.run_gold import gold_of_runs
 from mrctools.scoring.sentence_numbers import refuse_other_numbering
 from mrctools.text.replies import parse_reply
@@ -107,21 +107,19 @@ class Scorer(Struct, frozen=True, kw_only=True):
     ) -> tuple[Gold, list[ScoredRun]]:
         """The gold that is scored, and each run scored against it."""
         gold = part or (_predicted_part(runs, whole) if self.only_predicted else whole)
-        memory: Memory | None = {} if len(runs) >= _MANY else None
 
         def score_one(raw: Run) -> ScoredRun:
             run = self._cleaned(raw) if self.cleans else raw
-            scored = score_run(run, gold, memory)
-            scored.extra = len((run.answers.keys() | (run.evidence or ())) - whole.by_id.keys())
+            scored = score_run(run, gold)
+            scored.extra = _count_extra(run, scored, whole)
             scored.raw_answers = list(map(raw.answers.get, gold.ids)) if self.cleans else None
             scored.warnings += [f"{run.name}: {doubt}" for doubt in doubts(scored, run, gold, self.cleans)]
             return scored
 
-        if memory is not None:
+        pays = len(runs) >= _MANY and len(runs) * len(gold.ids) > _WORTH_A_CORE
+        if pays:
             _ = gold.slices, gold.passage_recall  # Once, and not on each core.
-        results = map_halves(
-            score_one, runs, ScoredRun, memory is not None and len(runs) * len(gold.ids) > _WORTH_A_CORE
-        )
+        results = map_halves(score_one, runs, ScoredRun, pays)
         for scored in results if any(each.has_evidence for each in results) else ():
             if not scored.has_evidence:
                 scored.warnings.append(
@@ -150,6 +148,14 @@ class Scorer(Struct, frozen=True, kw_only=True):
         return replace(
             run, layout=layout, answers=answers, warnings=warnings, parsed=dict.fromkeys(answers, True)
         )
+
+
+def _count_extra(run: Run, scored: ScoredRun, gold: Gold) -> int:
+    """The ids that the gold lacks. There are none to look for where every prediction was scored."""
+    given = len(run.answers) + len(run.evidence or ())
+    if given == sum(len(values) - values.count(None) for values in (scored.answers, scored.evidence or [])):
+        return 0
+    return len((run.answers.keys() | (run.evidence or ())) - gold.by_id.keys())
 
 
 def _aligned(run: Run, gold: Gold) -> Run:

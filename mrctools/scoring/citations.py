@@ -67,7 +67,9 @@ def _quoted(passages: Sequence[Passage], quote: str) -> Iterator[tuple[int, list
 def counts_from_one(run: Run, gold: Gold) -> bool:
     """Whether the run never cites sentence 0, and sometimes the one past a passage's last."""
     numbers = {id: [n for n in cited if isinstance(n, int)] for id, cited in run.citations.items()}
-    facts = {id: cited for id, cited in (run.evidence or {}).items() if id not in numbers}
+    facts = run.evidence or {}
+    if numbers:
+        facts = {id: cited for id, cited in facts.items() if id not in numbers}
     if any(0 in cited for cited in numbers.values()) or any(n == 0 for c in facts.values() for _, n in c):
         return False
     if not any(numbers.values()) and not any(facts.values()):

@@ -26,14 +26,26 @@ def _spaced(text: str) -> str:
     text = normalize("NFKC", text).lower()
     if "," in text:
         text = _THOUSANDS.sub("", text).replace(",", " ")
-    tokens = _tokens(text)
-    return f" {' '.join([token for token in tokens if token not in _ARTICLES] or tokens)} "
+    tokens = text.split() if text.isascii() and text.replace(" ", "").isalpha() else _tokens(text)
+    if not _ARTICLES.isdisjoint(tokens):
+        tokens = [token for token in tokens if token not in _ARTICLES] or tokens
+    return f" {' '.join(tokens)} "
+
+
+def _plainly_lacks(answer: str, reference: str) -> bool:
+    """Most wrong answers lack a character or a word of the reference. That is quicker to see than tokens."""
+    if reference.isascii() and answer.isascii():
+        answer = answer.lower()
+        for word in reference.lower().split():
+            if word not in answer and word.isalpha() and word not in _ARTICLES:
+                return True
+        return False
+    last = reference[-1:]
+    return "\u4e00" <= last <= "\u9fff" and last not in answer
 
 
 def _holds(answer: str, reference: str) -> bool:
-    # Most wrong answers lack the reference's last Han character, which is quicker to see than tokens.
-    last = reference[-1:]
-    if "\u4e00" <= last <= "\u9fff" and last not in answer:
+    if _plainly_lacks(answer, reference):
         return False
     whole, part = _spaced(answer), _spaced(reference)
     start = whole.find(part) if part.strip() else -1
@@ -71,7 +83,7 @@ def contains(rules: Rules, question: Question, answer: str | None) -> float:
     if question.type == "unanswerable":
         # "The cause is unknown" is an answer, and every text holds the empty one.
         references = [text for text in references if type_of(text, question) != "unanswerable"]
-    for reference in references:
+    for reference in dict.fromkeys(references):
         if _holds(answer, reference):
             return 1.0
     if (pieces := _pieces(question)) and any(own and all(_holds(answer, p) for p in own) for own in pieces):

@@ -97,8 +97,11 @@ def _spans_found(run: ScoredRun, gold: Gold) -> list[bool]:
     """For a sample of questions whose own answer is in the passage: is the predicted one?"""
     spans = gold.slices["answer_type"].get("span")
     positions = spans.positions if spans else []
-    found = []
-    for position in sample_of(positions, _SAMPLE):
+    found: list[bool] = []
+    sample = sample_of(positions, _SAMPLE)
+    for position in sample:
+        if 2 * sum(found) >= len(sample):
+            break  # The rest cannot make a majority.
         question, answer = gold.questions[position], run.answers[position]
         if answer is not None and type_of(answer, question) == "span":
             context = _squeezed(question.context_text())

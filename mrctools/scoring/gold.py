@@ -41,7 +41,6 @@ class Gold:
         self.corpus, self.name, self.forced_rules = corpus, corpus.name, rules
         self.warnings: list[str] = []
         self.is_from_runs = False
-        self.is_reused = False
         # With the questions that have no reference, which a run may answer too.
         self._everything: list[Question] = questions or []
         self._has_foreign_rules = False
@@ -59,7 +58,7 @@ class Gold:
     @cached_property
     def _with_evidence(self) -> "Gold":
         gold = Gold(self.corpus, self.forced_rules, [])
-        gold.is_from_runs, gold.is_reused = self.is_from_runs, self.is_reused
+        gold.is_from_runs = self.is_from_runs
         gold.questions = gold._read(derived=True)
         return gold
 
@@ -286,6 +285,5 @@ def load_gold(
 ) -> Gold:
     """Read gold once, to pass to `score`, `compare` or `gate` many times."""
     gold = Gold(Corpus(data, format=format, encoding=encoding, lasting=True), rules)
-    gold.is_reused = True
     _ = gold.rule_sets, gold.whole  # Faults in the gold should show now, not after the first epoch.
     return gold

@@ -24,10 +24,12 @@ def join(run: Run, gold: Gold) -> Run:
     by_id = run.has_ids and (not run.counts_rows or gold.is_numbered)
     if by_id:
         _refuse_unpooled_ids(run, gold)
-    keys = run.answers.keys() | (run.evidence or ())
-    if by_id and keys.isdisjoint(gold.ids) and not gold.by_id.keys().isdisjoint(run.outer_keys.values()):
+    shares_ids = by_id and any(
+        not keyed.keys().isdisjoint(gold.ids) for keyed in (run.answers, run.evidence or {})
+    )
+    if by_id and not shares_ids and not gold.by_id.keys().isdisjoint(run.outer_keys.values()):
         run = run.renamed(run.outer_keys)
-    elif not (by_id and not keys.isdisjoint(gold.ids)) and not _is_in_step(run, gold):
+    elif not shares_ids and not _is_in_step(run, gold):
         run = _by_question(run, gold)
     _check_questions(run, gold)
     _check_references(run, gold)
@@ -42,6 +44,8 @@ def _is_in_step(run: Run, gold: Gold) -> bool:
 
 
 def _refuse_unpooled_ids(run: Run, gold: Gold) -> None:
+    if len(gold.corpus.sources) == 1 and not run.answers.keys().isdisjoint(gold.ids):
+        return
     extra = run.answers.keys() - gold.by_id.keys()
     if extra and (len(extra) == len(run.answers) or len(gold.corpus.sources) > 1):
         for question in gold.questions:

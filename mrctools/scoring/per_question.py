@@ -1,14 +1,13 @@
 """One system's predictions, scored question by question."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 from msgspec import Struct
 
 from mrctools.formats.base import FactSet, Question
 from mrctools.formats.runs.run import Run
-from mrctools.parallel import Background
 from mrctools.schema import ANNOTATED
 from mrctools.scoring.gold import Gold
 from mrctools.scoring.metrics import METRICS, PASSAGES
@@ -28,12 +27,9 @@ from mrctools.scoring.rules import (
 )
 from mrctools.scoring.spelling import answers_for
 
-_WORTH_A_CORE = 2000
 _NOT_KNOWN: Any = (None,) * 4
 
 Facts = FactSet | None
-# By metric, question and answer.
-Memory = dict[str, list[dict[str | None, Any]]]
 
 
 class ScoredRun(Struct):
@@ -68,15 +64,14 @@ class ScoredRun(Struct):
         return [i for i, (answer, facts, score) in rows if facts is None and None not in (answer, score)]
 
 
-def score_run(run: Run, gold: Gold, memory: Memory | None = None) -> ScoredRun:
-    """Many systems give the same answer to a question. With a `memory`, it is scored once."""
+def score_run(run: Run, gold: Gold) -> ScoredRun:
     answers, warnings = answers_for(run, gold.questions, gold.forced_rules is not None, gold.is_from_runs)
     evidence = None if run.evidence is None else list(map(run.evidence.get, gold.ids))
     failed: frozenset[int] = frozenset()
     if None in run.answers.values():
         failed = frozenset(i for i, id in enumerate(gold.ids) if answers[i] is None and id in run.answers)
         evidence = evidence and [None if i in failed else facts for i, facts in enumerate(evidence)]
-    columns = _by_rule_set(gold, answers, evidence, memory)
+    columns = _by_rule_set(gold, answers, evidence)
     recall = recall_of_run(gold.questions, run.retrieved) if run.retrieved else gold.passage_recall
     if recall:
         whole = [None if share is None else float(share == 1) for share in recall]
@@ -90,13 +85,9 @@ def score_run(run: Run, gold: Gold, memory: Memory | None = None) -> ScoredRun:
     return scored
 
 
-def _by_rule_set(
-    gold: Gold, answers: list[str | None], evidence: list[Facts] | None, memory: Memory | None
-) -> Columns:
+def _by_rule_set(gold: Gold, answers: list[str | None], evidence: list[Facts] | None) -> Columns:
     if len(gold.rule_sets) == 1:
-        # What another process learns of the references is lost to the next scoring.
-        shares = memory is None and not gold.is_reused and len(answers) > _WORTH_A_CORE
-        return _columns(gold.rule_sets[0], gold.questions, answers, evidence, memory, shares)
+        return _columns(gold.rule_sets[0], gold.questions, answers, evidence)
     columns: dict[str, list[Any]] = {}
     for rules in gold.rule_sets:
         positions = [i for i, question in enumerate(gold.questions) if question.rules == rules.name]
@@ -114,35 +105,19 @@ def _columns(
     questions: Sequence[Question],
     answers: Sequence[str | None],
     evidence: Sequence[Facts] | None,
-    memory: Memory | None = None,
-    shares: bool = False,
 ) -> Columns:
-    def column(name: str, measure: Callable[[Any, str | None], Any], items: Sequence[Any]) -> list[Any]:
-        if memory is None:
-            return list(map(measure, items, answers))
-        if name not in memory:
-            memory[name] = [{} for _ in items]
-        return [
-            known[answer] if answer in known else known.setdefault(answer, measure(item, answer))
-            for item, answer, known in zip(items, answers, memory[name], strict=True)
-        ]
-
-    def own_metrics() -> dict[str, list[float | None]]:
-        return {
-            name: column(name, partial(metric.measure, rules), questions)
-            for name, metric in METRICS.items()
-            if metric.measure and metric.needs in (None, rules.main)
-        }
-
-    own = Background(own_metrics, dict[str, list[float | None]], shares)
     references = [question.references or [""] for question in questions]
     has_evidence = evidence is not None and any(question.facts is not None for question in questions)
-    matches = column("", rules.answer, references) if has_evidence or not rules.columns else []
+    matches = list(map(rules.answer, references, answers)) if has_evidence or not rules.columns else []
     columns = rules.columns(rules, references, answers) if rules.columns else named(ANSWER, matches)
     if evidence is not None and has_evidence:
         of_facts, of_both = _evidence(rules, questions, answers, matches, evidence)
         columns |= named(EVIDENCE, of_facts) | named(JOINT, of_both)
-    return columns | own.result
+    return columns | {
+        name: list(map(metric.measure, repeat(rules), questions, answers))
+        for name, metric in METRICS.items()
+        if metric.measure and metric.needs in (None, rules.main)
+    }
 
 
 def _evidence(

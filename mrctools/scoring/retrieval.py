@@ -9,18 +9,22 @@ from mrctools.text.words import letters
 Recall = list[float | None]
 
 
+def _cites(question: Question) -> bool:
+    return bool(question.facts) and question.evidence_source == ANNOTATED and not question.by_index
+
+
 def _titles(question: Question) -> set[str]:
     """A gold passage is one that an annotated fact names."""
-    if question.evidence_source != ANNOTATED or question.by_index:
-        return set()
-    return {title for title, _ in question.facts or ()}
+    return {title for title, _ in question.facts or ()} if _cites(question) else set()
 
 
 def recall_of_records(questions: Sequence[Question]) -> Recall | None:
     """None where there is nothing to retrieve: one passage a question, or gold without passages."""
     absent = [question.absent_passages for question in questions]
-    if not any(absent) and all(len(_titles(question)) <= 1 for question in questions):
-        return None
+    if not any(absent):
+        if all(len(_titles(question)) <= 1 for question in questions):
+            return None
+        return [1.0 if _cites(question) else None for question in questions]
     sizes = list(map(len, map(_titles, questions)))
     if sizes == absent and not any(question.context_text() for question in questions):
         return None

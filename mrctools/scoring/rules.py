@@ -33,6 +33,8 @@ _drop_punctuation = re.compile(r"[!-/:-@\[-`{-~]").sub
 _drop_cmrc_marks = re.compile(r"[-:_*^/\\~`+=，。：？！“”；’《》·、「」（）－～『』]").sub
 _drop_articles = re.compile(r"\b(?:an?|the)\b").sub
 _is_article = frozenset({"a", "an", "the"}).__contains__
+# No rules drop a digit, a Han character, or a letter that no article has. Seeing one spares normalising.
+has_lasting_character = re.compile("[0-9b-dfgi-mo-su-z\u4e00-\u9fa5]").search
 _remember = lru_cache(maxsize=2**16)
 
 
@@ -168,10 +170,11 @@ class Rules(Struct, frozen=True, kw_only=True):
     def answer(self, references: list[str], prediction: str | None) -> Match:
         if prediction is None:
             return NOTHING
+        is_right = references.count(prediction) > (self.leaves_one_out and len(references) > 1)
+        if is_right and (has_lasting_character(prediction) or self.normalise(prediction).strip()):
+            return FULL
         if references.count(references[0]) == len(references):
             return self.match(references[0], prediction)
-        if references.count(prediction) > self.leaves_one_out and self.normalise(prediction).strip():
-            return FULL
         if self.drops_empty_references:
             references = list(filter(self.normalise, references)) or [""]
         return self.combine([self.match(reference, prediction) for reference in references], len(references))

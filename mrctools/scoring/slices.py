@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import cache
 
 from msgspec import Struct
 
@@ -24,15 +25,14 @@ _ASKS = {
     "yes_no": r"是否|有无|[能可]否|有没有|是不是|吗"
     r"|^(?:is|are|was|were|do|does|did|can|has|have|will)\b(?!.* or )",
 }
-_ASKING = [(kind, re.compile(pattern).search) for kind, pattern in _ASKS.items()]
-_is_about_order = re.compile(
+_ABOUT_ORDER = (
     r"先后|顺序|[早晚先]于|更[早晚]|最[早晚先后初]|首[先次]|第[一二三]次|之[前后]|以[前后]|[前后]还是"
     r"|\b(?:first|earlier|earliest|later|latest|before|after|older|younger|more recent(?:ly)?)\b"
-).search
-_compares_numbers = re.compile(
+)
+_COMPARING_NUMBERS = (
     r"[大小多少高低长短]于|超[过出]|不足|不少于|[更较最][多少大小高低长短贵]|相[等同]|一样[多大长]|达到"
     r"|\b(?:(?:more|less|fewer) (?!recent)|larger|smaller|higher|lower|longer|shorter|taller|greater|bigger)"
-).search
+)
 _LENGTHS = (512, 1024, 4096)
 _LENGTH_NAMES = ("1-512", "513-1024", "1025-4096", "4097+")
 _EVIDENCE_NAMES = ("0", "1", "2", "3", "4+")
@@ -44,12 +44,21 @@ class SliceRule(Struct, frozen=True):
     values: tuple[str, ...]
 
 
+@cache
+def _search(pattern: str) -> Callable[[str], object]:
+    """Compiled on first use, since most scorings show none of these slices."""
+    return re.compile(pattern).search
+
+
 def _asks(question: Question) -> str:
     text = question.text.strip().lower()
     # "Was it known who paid?" asks for yes or no, whatever else it holds.
     if "是否" in text:
         return "yes_no"
-    return next((kind for kind, asks in _ASKING if asks(text)), "other")
+    for kind, pattern in _ASKS.items():
+        if _search(pattern)(text):
+            return kind
+    return "other"
 
 
 def _context_length(question: Question) -> str | None:
@@ -63,16 +72,16 @@ def _evidence_sentences(question: Question) -> str | None:
     return _EVIDENCE_NAMES[min(len(question.facts), len(_EVIDENCE_NAMES) - 1)]
 
 
-def _whether(search: Callable[[str], object]) -> SliceRule:
-    return SliceRule(lambda q: "asked" if search(q.text.lower()) else "other", ("asked", "other"))
+def _whether(pattern: str) -> SliceRule:
+    return SliceRule(lambda q: "asked" if _search(pattern)(q.text.lower()) else "other", ("asked", "other"))
 
 
 SLICE_RULES = {
     "asks": SliceRule(_asks, ("who", "when", "where", "how_much", "why", "yes_no", "other")),
     "context_length": SliceRule(_context_length, _LENGTH_NAMES),
     "evidence_sentences": SliceRule(_evidence_sentences, _EVIDENCE_NAMES),
-    "event_order": _whether(_is_about_order),
-    "number_comparison": _whether(_compares_numbers),
+    "event_order": _whether(_ABOUT_ORDER),
+    "number_comparison": _whether(_COMPARING_NUMBERS),
 }
 GOLD_PASSAGES = "gold_passages"
 _BUILT_IN = {"dataset", "answer_type", GOLD_PASSAGES, *SLICE_RULES}

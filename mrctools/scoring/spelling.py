@@ -67,9 +67,11 @@ def answers_for(
     literal = {
         name for name, format in FORMATS.items() if format.layout == run.layout and not format.synonyms
     }
-    special = {text for text in set(answers) if text is not None and text.strip().lower() in SPECIAL_ANSWERS}
+    special = [
+        i for i, text in enumerate(answers) if text is not None and text.strip().lower() in SPECIAL_ANSWERS
+    ]
     costly = []
-    for position in [position for position, text in enumerate(answers) if text in special]:
+    for position in special:
         text, question = answers[position] or "", questions[position]
         if question.references is None or text in question.references:
             continue

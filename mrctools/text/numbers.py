@@ -40,6 +40,7 @@ _NUMBER = re.compile(
     rf"|(?=[{_HAN}十拾])(?:{_NUMERAL}(?=[余多]?(?:{_UNIT}|[%％]))|\A{_NUMERAL}(?=[。.]?\Z)))"
     rf"(?=(?: ?(?P<sign>[%％‰‱]|percent)|[余多]?(?P<unit>{_UNIT}|[号点]))?))"
 )
+_has_numeral = re.compile(rf"[\d{_HAN}十拾百千万]").search
 _PLAIN = str.maketrans(_DIGITS | {"点": ".", "．": "."} | dict.fromkeys(",，余多 ", ""))
 _TOKEN = re.compile(r"[\d.]+|[a-z]+|.")
 _SAME_UNIT = {"圆": "元", "块": "元", "号": "日", "点": "时", "周岁": "岁"}
@@ -61,6 +62,8 @@ class Number(NamedTuple):
 
 @lru_cache(maxsize=2**16)
 def numbers_in(text: str) -> tuple[Number, ...]:
+    if not _has_numeral(text):
+        return ()
     numbers = []
     for found in _NUMBER.finditer(text):
         whole, share, figure, sign, unit = found.groups()

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mrctools
-from mrctools.scoring.rules import RULES
+from mrctools.scoring.rules import RULES, has_lasting_character
 from mrctools.text.numbers import numbers_in
 from mrctools.text.rouge import prefix_subsequences
 
@@ -112,3 +112,9 @@ def test_common_subsequences_equal_the_full_table(reference, text):
 )
 def test_numbers_are_read_as_values(text, numbers):
     assert [number.value for number in numbers_in(text)] == numbers
+
+
+@pytest.mark.parametrize("rules", RULES.values(), ids=RULES)
+@given(st.text("an the.-_，《1bZ张½ \t", max_size=8))
+def test_a_lasting_character_survives_all_rules(rules, text):
+    assert rules.normalise(text).strip() or not has_lasting_character(text)

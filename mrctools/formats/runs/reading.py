@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -16,7 +17,7 @@ from mrctools.formats.runs.own import OWN
 from mrctools.formats.runs.registry import layout_of
 from mrctools.formats.runs.rows import RowReader, repeated_id
 from mrctools.formats.runs.run import IN_MEMORY, RECORDS, Fields, Row, Run
-from mrctools.formats.source import Source, parse_integer
+from mrctools.formats.source import UNREADABLE, Source, parse_integer
 from mrctools.formats.table import columns_of
 from mrctools.schema import Prediction
 
@@ -24,6 +25,16 @@ from mrctools.schema import Prediction
 _TYPE_COLUMNS = ("type", "type_prob")
 _DEEPEST_WRAPPER = 4
 _MOST_SEEDS = 100
+
+
+class _AnswersAndFacts(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """HotpotQA's official layout. Making a row of each question would take a tenth of the scoring's time."""
+
+    answer: dict[str, str]
+    sp: dict[str, base.FactSet] | None = None
+
+    def run(self, source: Source) -> Run:
+        return Run(source.name, "answer-sp", self.answer, self.sp, path=source.path)
 
 
 def runs_in(given: object, fields: Fields) -> list[Any]:
@@ -45,7 +56,11 @@ def read_run(given: object, fields: Fields, encoding: str | None = None) -> Run:
     if run := _from_objects(given):
         return run
     source = Source(given, encoding, is_header, name=IN_MEMORY)
-    values = _json_values(source)
+    official = _decoded(source, _AnswersAndFacts) if fields == Fields() else None
+    if official and official.answer:
+        return official.run(source)
+    value = _decoded(source, Any)
+    values = _lenient_values(source) if value is None else [value]
     whole = values[0] if len(values) == 1 else values
     is_one_row = isinstance(whole, dict) and _is_row(whole, fields)
     if isinstance(whole, dict) and not is_one_row:
@@ -81,8 +96,19 @@ def _from_objects(given: object) -> Run | None:
     return Run(IN_MEMORY, OWN.name, answers, evidence or None, confidence=confidence)
 
 
-def _json_values(source: Source) -> list[Any]:
-    """Through `json`, because msgspec keeps the last of two equal keys in silence."""
+def _decoded(source: Source, kind: Any) -> Any:
+    """The file's one value. None if it is not strict JSON of this type, or may repeat a key."""
+    with suppress(*UNREADABLE):
+        content = source.content[:]
+        value = msgspec.json.decode(content, type=kind)
+        # msgspec keeps the last of two equal keys in silence. A colon is lost with the other.
+        if msgspec.json.encode(value).count(b":") == content.count(b":") and b"\\u003" not in content:
+            return value
+    return None
+
+
+def _lenient_values(source: Source) -> list[Any]:
+    """Through `json`, which shows repeated keys, and takes several values, NaN and half a surrogate pair."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         merged = dict(pairs)
@@ -235,9 +261,9 @@ def _from_columns(source: Source, whole: dict[str, Any], fields: Fields) -> Run:
             f"has further fields that could hold the predictions: {listing(lists)}. If `answer` holds them, "
             "add --answer-field answer, and --evidence-field sp for the evidence."
         )
-    is_official = columns.keys() <= {"answer", "sp"} and fields == Fields()
-    if is_official and (run := _from_clean_columns(source, answers, columns.get("sp"))):
-        return run
+    if columns.keys() <= {"answer", "sp"} and fields == Fields():
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert({"answer": answers} | columns, _AnswersAndFacts).run(source)
     keys = list(dict.fromkeys(chain(answers, columns.get("sp", ()))))
     rows = [{name: values[key] for name, values in columns.items() if key in values} for key in keys]
     if not answers:
@@ -253,15 +279,6 @@ def _from_columns(source: Source, whole: dict[str, Any], fields: Fields) -> Run:
 def _are_types(values: dict[str, Any]) -> bool:
     kinds = ("span", "yes", "no", "unknown", "bridge", "comparison", "0", "1", "2", "3")
     return all(str(v) in kinds or (isinstance(v, list) and not texts_in(v)) for v in values.values())
-
-
-def _from_clean_columns(source: Source, answers: dict[str, Any], facts: dict[str, Any] | None) -> Run | None:
-    """Without making a row of each question, which would take a tenth of the scoring's time."""
-    try:
-        typed = msgspec.convert((answers, facts), tuple[dict[str, str], dict[str, base.FactSet] | None])
-    except msgspec.ValidationError:
-        return None
-    return Run(source.name, "answer-sp", answers, typed[1], path=source.path)
 
 
 def _from_records(source: Source) -> Run:

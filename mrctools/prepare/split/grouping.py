@@ -61,7 +61,7 @@ def _is_long(text: bytes) -> bool:
     return len(text) >= 4 * SHORTEST or len(text.decode()) >= SHORTEST
 
 
-class Context(Struct, array_like=True, gc=False):
+class ContextHashes(Struct, array_like=True, gc=False):
     hash: int
     # Of its long passages. None if it has no text.
     passage_hashes: list[int] | None = None
@@ -72,7 +72,7 @@ class Context(Struct, array_like=True, gc=False):
 class Ties(Struct, array_like=True, gc=False):
     """All that can tie a record to another. It is worked out from the record alone, so on any core."""
 
-    context: Context
+    context: ContextHashes
     # The hash of a question that is not blank.
     question: int | None
     group: str
@@ -87,7 +87,9 @@ class Ties(Struct, array_like=True, gc=False):
 def ties_of(record: Record) -> Ties:
     # After `extract`, a record's group still names the whole context.
     group, question = record.group or group_of(record), _hash(letter_bytes(record.question))
-    context = _context(tuple([passage.text for passage in record.passages])) or Context(_hash(group.encode()))
+    context = _context(tuple([passage.text for passage in record.passages])) or ContextHashes(
+        _hash(group.encode())
+    )
     ties = Ties(context, question if record.question.strip() else None, group, record.source_contexts)
     if len(record.passages) == 1:
         if source_format(record).titles_name_documents and _ONLY_DOCUMENT not in record.extra:
@@ -102,7 +104,7 @@ def ties_of(record: Record) -> Ties:
 
 # The questions on one context follow each other.
 @lru_cache(maxsize=1)
-def _context(passages: tuple[str, ...]) -> Context | None:
+def _context(passages: tuple[str, ...]) -> ContextHashes | None:
     texts = list(filter(None, map(letter_bytes, passages)))
     if not texts:
         return None
@@ -111,7 +113,7 @@ def _context(passages: tuple[str, ...]) -> Context | None:
     # Questions that share only some of their passages, as HotpotQA's do, are not near-duplicates.
     text = texts[0].decode() if len(texts) == 1 and long else ""
     # A sum, so that the passages can come in any order.
-    return Context(sum(hashes) % 2**64, long, text)
+    return ContextHashes(sum(hashes) % 2**64, long, text)
 
 
 class Grouping:

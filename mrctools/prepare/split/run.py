@@ -177,7 +177,7 @@ def split(
     return result
 
 
-class _Batch(Struct):
+class _ReadBatch(Struct):
     lines: Lines
     ties: list[Ties]
     # Each record's fields to group by, and its id and keys for `--keep`. Empty where they are not needed.
@@ -190,14 +190,14 @@ def _read(
 ) -> tuple[list[Group], int]:
     """The group of each question, and the number of contexts that have a near-duplicate."""
 
-    def batch_of(records: list[Record]) -> _Batch:
+    def batch_of(records: list[Record]) -> _ReadBatch:
         values = list(map(_fields_of, records)) if fields else []
         keys = [(record.id, keys_of(record)) for record in records] if earlier else []
-        return _Batch(lines_of(records), list(map(ties_of, records)), values, keys)
+        return _ReadBatch(lines_of(records), list(map(ties_of, records)), values, keys)
 
     grouping, contexts = Grouping(), list[int]()
     seen: set[str] = set()
-    for batches in corpus.map_batches(batch_of, _Batch):
+    for batches in corpus.map_batches(batch_of, _ReadBatch):
         for batch in batches:
             seen.update(*batch.fields)
             shared = ([(name, own[name]) for name in fields if name in own] for own in batch.fields)
