@@ -12,12 +12,14 @@ import click
 
 from mrctools import __version__
 from mrctools.errors import InputError
+from mrctools.text import english
 
 _SCORING = ("score", "compare", "leaderboard", "gate")
+_READING = ("train", "predict", "ask", "prompt", "readers")
 COMMANDS = [
     *("convert", "label", "split", "extract", "check", "stats"),
     *_SCORING,
-    *("train", "predict", "ask", "prompt", "readers"),
+    *_READING,
 ]
 
 
@@ -71,6 +73,7 @@ def run() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Our arrays are too small for numpy's threads, and a process that has threads is not forked.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    english.hide_torch = set(sys.argv[1:2]).isdisjoint(_READING)
     # Unwinding removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Records hold no cycles, and at the default threshold the collector spends its time looking for some.

@@ -1,12 +1,9 @@
 """Cutting a text into pieces that join back to it, character for character."""
 
 import re
-from functools import cache
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from spacy.language import Language
+from mrctools.text.english import english
 
 # Stored sentence numbers depend on this rule. A comma between a digit and exactly three digits does not cut.
 _CLAUSE_END = re.compile(r"(?<=[，。；！？,;!?])(?!(?<=\d[，,])\d{3}(?!\d))")
@@ -44,15 +41,3 @@ def at_line_breaks(pieces: list[str]) -> list[str]:
 def sentences_by_line(text: str, chinese: bool) -> list[str]:
     """For whole judgments, where a heading, a judge's name or a date ends with its line alone."""
     return at_line_breaks(sentences(text, chinese))
-
-
-@cache
-def english() -> "Language":
-    """A blank spaCy pipeline, which downloads nothing."""
-    import spacy
-
-    pipeline = spacy.blank("en")
-    pipeline.add_pipe("sentencizer")
-    # The default limit guards a parser's memory, and there is no parser here.
-    pipeline.max_length = 2**30
-    return pipeline

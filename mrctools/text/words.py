@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from mrctools.text.chinese import chinese_words
-from mrctools.text.sentences import english
+from mrctools.text.english import english
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 

@@ -7,7 +7,7 @@ from web_questions import NO_ANSWER, marco_items, read_lines
 
 import mrctools
 from mrctools.scoring.msmarco import tokens
-from mrctools.text.sentences import english
+from mrctools.text.english import english
 
 
 def by_column(items):

@@ -1,7 +1,10 @@
 """The document filter of the SCR reader, and the same similarity between sentences and the question."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 from math import hypot, log
 
 from mrctools.prepare.extract.extractor import Extractor, Preference, best_first, with_neighbours
@@ -10,32 +13,44 @@ from mrctools.text.words import words
 
 Vector = dict[str, float]
 
+_HAS_LETTER = re.compile(r"[^\W_]").search
+
 
 def vectors(query: str, documents: Sequence[str], chinese: bool) -> list[Vector]:
     """Unit TF-IDF vectors of the query, then the documents.
 
     The weights are scikit-learn's, whose vectorizer takes longer to set up than one question takes here.
     """
-    # WikiHop writes its relations as `place_of_birth`.
-    bags = [
-        Counter(
-            word for word in words(text.lower().replace("_", " "), chinese) if any(map(str.isalnum, word))
-        )
-        for text in (query, *documents)
-    ]
-    holders = Counter(word for bag in bags[1:] for word in bag)
+    idf, indexed = _index(tuple(documents), chinese)
+    return [_vector(_bag(query, chinese), idf), *indexed]
+
+
+@lru_cache(maxsize=16)
+def _index(documents: tuple[str, ...], chinese: bool) -> tuple[Vector, list[Vector]]:
+    """The part that is the same for every question on the documents."""
+    bags = [_bag(text, chinese) for text in documents]
+    holders = Counter(chain.from_iterable(bags))
     idf = {word: log((1 + len(documents)) / (1 + count)) + 1 for word, count in holders.items()}
-    return [_unit({word: count * idf[word] for word, count in bag.items() if word in idf}) for bag in bags]
+    return idf, [_vector(bag, idf) for bag in bags]
 
 
-def _unit(vector: Vector) -> Vector:
+def _bag(text: str, chinese: bool) -> Counter[str]:
+    # WikiHop writes its relations as `place_of_birth`.
+    return Counter(filter(_HAS_LETTER, words(text.lower().replace("_", " "), chinese)))
+
+
+def _vector(bag: Counter[str], idf: Vector) -> Vector:
+    vector = {word: count * idf[word] for word, count in bag.items() if word in idf}
     length = hypot(*vector.values())
     return {word: weight / length for word, weight in vector.items()}
 
 
 def cosines(target: Vector, others: Sequence[Vector]) -> list[float]:
     # Rounding lets equal documents tie whatever the order of their words.
-    return [round(sum(weight * target.get(word, 0) for word, weight in v.items()), 12) for v in others]
+    return [
+        round(sum([weight * target[word] for word, weight in v.items() if word in target]), 12)
+        for v in others
+    ]
 
 
 def _passages(record: Record) -> list[int]:
