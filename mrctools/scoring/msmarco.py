@@ -8,39 +8,18 @@ from typing import Any
 
 from mrctools.formats.msmarco import NO_ANSWER
 from mrctools.scoring.corpus_bleu import counts_of
+from mrctools.text.english import english
 from mrctools.text.rouge import rouge_l
 
 BLEU = ("bleu_1", "bleu_2", "bleu_3", "bleu_4")
-# No suffix of spaCy's is longer, but for a run of dots.
-_LONGEST_SUFFIX = 16
-
-
-def _remembered(rule: Callable[[str], Any]) -> Callable[[str], Any]:
-    """spaCy forgets most words that it has cut, and none of its rules applies to letters alone."""
-    return lru_cache(maxsize=2**16)(lambda word: None if word.isascii() and word.isalpha() else rule(word))
 
 
 @cache
 def _tokenizer() -> Callable[[str], list[str]]:
-    """spaCy's English tokenizer, spared the work that changes no token. A test holds it to the usual one."""
-    from spacy import util
-    from spacy.lang.en import EnglishDefaults as English
-    from spacy.tokenizer import Tokenizer  # type: ignore[import-not-found]
-    from spacy.vocab import Vocab
-
-    suffix = util.compile_suffix_regex(English.suffixes or ()).search
-    infixes = util.compile_infix_regex(English.infixes or ()).finditer
-    some_infixes, vocabulary = _remembered(lambda word: list(infixes(word))), Vocab()
-    tokenizer = Tokenizer(
-        vocabulary,
-        English.tokenizer_exceptions,
-        prefix_search=_remembered(util.compile_prefix_regex(English.prefixes or ()).search),
-        suffix_search=_remembered(lambda word: suffix(word, len(word.rstrip(".")) - _LONGEST_SUFFIX)),
-        infix_finditer=lambda word: some_infixes(word) or (),
-        url_match=_remembered(lambda word: "." in word and English.url_match and English.url_match(word)),
-    )
-    text_of = lru_cache(maxsize=2**18)(lambda code: str(vocabulary.strings[code]).strip().lower())
-    special = set(re.findall("[A-Za-z]+", " ".join(English.tokenizer_exceptions)))
+    """spaCy's English tokenizer, which plain words need not reach. A test holds it to the usual one."""
+    tokenizer: Any = english().tokenizer
+    text_of = lru_cache(maxsize=2**18)(lambda code: str(tokenizer.vocab.strings[code]).strip().lower())
+    special = set(re.findall("[A-Za-z]+", " ".join(tokenizer.rules)))
 
     @lru_cache(maxsize=2**16)
     def by_spacy(text: str) -> list[str]:

@@ -1,35 +1,55 @@
 """spaCy's English tokenizer and sentence cutter, set up for speed."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
 # Set by a command that runs no one else's code. In a user's own program, spaCy may need torch.
 hide_torch = False
+# No suffix of spaCy's is longer, but for a run of dots.
+_LONGEST_SUFFIX = 16
 
 
 @cache
 def english() -> "Language":
-    """A blank pipeline, which downloads nothing."""
+    """A blank pipeline, spared the work that changes no token. It downloads nothing."""
     with _without_torch():
-        import spacy
+        from spacy import util
         from spacy.attrs import IS_PUNCT, IS_SPACE
+        from spacy.lang.en import English
+        from spacy.lang.lex_attrs import LEX_ATTRS
+        from spacy.tokenizer import Tokenizer
+        from spacy.vocab import Vocab
 
-    pipeline = spacy.blank("en")
+    rules = English.Defaults
+    suffix = util.compile_suffix_regex(rules.suffixes or ()).search
+    infixes = util.compile_infix_regex(rules.infixes or ()).finditer
+    some_infixes = _remembered(lambda word: list(infixes(word)))
+    # Each new word would also get its shape, its prefix and a dozen more that nothing here reads.
+    vocabulary = Vocab(lex_attr_getters={name: LEX_ATTRS[name] for name in (IS_PUNCT, IS_SPACE)})
+    tokenizer = Tokenizer(
+        vocabulary,
+        rules.tokenizer_exceptions,
+        prefix_search=_remembered(util.compile_prefix_regex(rules.prefixes or ()).search),
+        suffix_search=_remembered(lambda word: suffix(word, len(word.rstrip(".")) - _LONGEST_SUFFIX)),
+        infix_finditer=lambda word: some_infixes(word) or (),
+        url_match=_remembered(lambda word: "." in word and rules.url_match and rules.url_match(word)),
+        max_cache_size=2**18,
+    )
+    # The default length guards a parser's memory, and there is no parser here.
+    pipeline = English(vocabulary, max_length=2**30, create_tokenizer=lambda _: tokenizer)
     pipeline.add_pipe("sentencizer")
-    # The default limit guards a parser's memory, and there is no parser here.
-    pipeline.max_length = 2**30
-    # The usual 10,000 entries are full after a few hundred passages.
-    pipeline.tokenizer.max_cache_size = 2**18
-    # Each new word would get its shape, its prefix and a dozen more that nothing here reads.
-    getters = pipeline.vocab.lex_attr_getters
-    pipeline.vocab.lex_attr_getters = {name: getters[name] for name in (IS_PUNCT, IS_SPACE)}
     return pipeline
+
+
+def _remembered(rule: Callable[[str], Any]) -> Callable[[str], Any]:
+    """spaCy forgets most words that it has cut, and none of its rules applies to letters alone."""
+    return lru_cache(maxsize=2**16)(lambda word: None if word.isascii() and word.isalpha() else rule(word))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import filterfalse
 
 from mrctools.text.chinese import chinese_words
 from mrctools.text.english import english
@@ -40,4 +41,10 @@ def lower_words(sentences: tuple[str, ...], chinese: bool) -> list[list[str]]:
 # Small, since its texts can be whole passages: enough for the trials on one record.
 @lru_cache(maxsize=2**8)
 def _english_words(text: str) -> tuple[str, ...]:
-    return tuple(token.text for token in english().tokenizer(text) if not token.is_space)
+    tokens = english().tokenizer(text).to_array("ORTH").tolist()
+    return tuple(filterfalse(str.isspace, map(_english_text, tokens)))
+
+
+@lru_cache(maxsize=2**17)
+def _english_text(code: int) -> str:
+    return english().vocab.strings[code]

@@ -1,6 +1,8 @@
 """`extract` on files: the command, scoring its output, and the real data sets."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -61,6 +63,20 @@ def test_several_processes_write_the_same_bytes(cli, cases, tmp_path):
     for jobs in (1, 2):
         cli("extract", cases, "-o", f"{jobs}.jsonl", "--method", "ranked", "--max-length", 14, "--jobs", jobs)
     assert (tmp_path / "1.jsonl").read_bytes() == (tmp_path / "2.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize("command", ["extract", "stats"])
+def test_a_forked_process_gives_the_same_bytes(cases, command):
+    """In a process of its own, since one that has threads is never forked."""
+
+    def printed(characters):
+        program = f"from mrctools.prepare import batches; batches._CHARACTERS_WORTH_A_FORK = {characters}"
+        options = ["-o", "-", "--max-length=14"] * (command == "extract")
+        arguments = ["-c", f"{program}; from mrctools.cli import run; run()", command, str(cases), *options]
+        done = subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+        return done.stdout, done.stderr
+
+    assert printed(0) == printed(10**9)
 
 
 def test_the_order_holds_across_chunks(cases, monkeypatch):
