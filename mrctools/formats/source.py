@@ -98,6 +98,8 @@ class Source:
         if hasattr(value, "to_list") and hasattr(value, "features"):
             value = value.to_list()
         elif hasattr(value, "columns") and hasattr(value, "to_dict"):
+            named = [name for name in value.index.names if name is not None and name not in value.columns]
+            value = value.reset_index(named) if named else value
             value = value.astype(object).where(value.notna(), None).to_dict("records")
         elif isinstance(value, Iterator):
             value = list(value)
@@ -399,12 +401,29 @@ class Source:
         return self.error(f"{where}is not valid JSON ({cause}). Correct it there.")
 
 
+class _RangeIndex(msgspec.Struct):
+    name: Any
+    start: int
+    stop: int
+    step: int
+
+
+class _PandasMetadata(msgspec.Struct):
+    index_columns: list[str | _RangeIndex] = []
+
+
 def _parquet_rows(content: Buffer, name: str) -> Iterator[dict[str, Any]]:
     from pyarrow import ArrowException, BufferReader
     from pyarrow.parquet import ParquetFile
 
     try:
-        for batch in ParquetFile(BufferReader(content)).iter_batches(2000):
-            yield from batch.to_pylist()
-    except (ArrowException, OSError) as error:
+        file = ParquetFile(BufferReader(content))
+        rows = (row for batch in file.iter_batches(2000) for row in batch.to_pylist())
+        # pandas stores an index of evenly spaced integers as a range, and not as a column.
+        stored = msgspec.convert(file.schema_arrow.pandas_metadata or {}, _PandasMetadata).index_columns
+        index = next((each for each in stored if isinstance(each, _RangeIndex) and each.name), None)
+        if index and len(numbers := range(index.start, index.stop, index.step)) == file.metadata.num_rows:
+            rows = ({str(index.name): number} | row for number, row in zip(numbers, rows, strict=True))
+        yield from rows
+    except (ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{name}: is not readable Parquet ({error}). Get the file again.") from None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 _DIGITS = {
@@ -35,7 +36,8 @@ _NUMBER = re.compile(
     + _UNIT
     + r"|[万千百])))(?:\d\d(?![\d.元万])|\d)"
     rf"|(?P<whole>[百千万])分之(?P<share>{_ARABIC}|{_NUMERAL})"
-    rf"|(?P<figure>{_ARABIC}(?:{_SCALE}(?:零?{_ARABIC}(?:{_SCALE})?){{0,3}}| (?:thousand|[mb]illion)\b)?"
+    rf"|(?P<figure>{_ARABIC}(?:{_SCALE}(?:零?{_ARABIC}{_SCALE}){{0,3}}(?:零?{_ARABIC})?"
+    r"| (?:thousand|[mb]illion)\b)?"
     # Han numerals count only before a unit or alone, or every 张三 would hold one.
     rf"|(?=[{_HAN}十拾])(?:{_NUMERAL}(?=[余多]?(?:{_UNIT}|[%％]))|\A{_NUMERAL}(?=[。.]?\Z)))"
     rf"(?=(?: ?(?P<sign>[%％‰‱]|percent)|[余多]?(?P<unit>{_UNIT}|[号点]))?))"
@@ -105,13 +107,18 @@ def _value(written: str) -> Decimal:
 
 def _unmatched(expected: Sequence[Number], given: Sequence[Number]) -> tuple[list[Number], list[Number]]:
     """The expected numbers that are not given, and the given ones that were not expected."""
-    lacking, spare = [], list(given)
+    # By value and unit, the positions of the given numbers that are still unmatched, the first one last.
+    waiting: dict[Decimal, dict[str, list[int]]] = {}
+    for position in reversed(range(len(given))):
+        waiting.setdefault(given[position].value, {}).setdefault(given[position].unit, []).append(position)
+    lacking, spare = [], dict(enumerate(given))
     for number in expected:
-        if equal := next(filter(number.equals, spare), None):
-            spare.remove(equal)
+        alike = waiting.get(number.value, {}).values()
+        if equal := [own for own in alike if own and number.equals(given[own[-1]])]:
+            del spare[min(equal, key=itemgetter(-1)).pop()]
         else:
             lacking.append(number)
-    return lacking, spare
+    return lacking, list(spare.values())
 
 
 def _readings(answer: str) -> list[tuple[Number, ...]]:
@@ -135,7 +142,10 @@ def replaced_number(references: Sequence[str], answer: str) -> tuple[str, str] |
     for reference in filter(numbers_in, references):
         for given in _readings(answer):
             lacking, spare = _unmatched(numbers_in(reference), given)
-            pairs = ((a.written, b.written) for a in lacking for b in spare if _may_replace(a, b))
+            firsts: dict[str, Number] = {}
+            for number in spare:
+                firsts.setdefault(number.unit, number)
+            pairs = ((a.written, b.written) for a in lacking for b in firsts.values() if _may_replace(a, b))
             if not (pair := next(pairs, None)):
                 if len(lacking) < len(numbers_in(reference)):
                     return None

@@ -514,3 +514,18 @@ def test_one_zero_shows_that_a_run_counts_from_zero(first, second):
     run = [{"id": id, "answer": "张三", "evidence": cited} for id, cited in ((1, first), (2, second))]
     warnings = " ".join(mrctools.score(run, [*TWO, TWO[0] | {"_id": 2}]).warnings)
     assert ("counted from 1" in warnings) == (first == [["T", 1]])
+
+
+def test_one_of_lm_evals_filters_is_chosen_by_name():
+    gold = [{"context": "甲借给乙5元。", "question": "多少？", "answer": "5元"}]
+    run = [
+        {"doc_id": 0, "filter": name, "filtered_resps": [answer]}
+        for name, answer in [("strict-match", "[invalid]"), ("flexible", "5元")]
+    ]
+    for field in (None, "filter.loose", "filtered_resps.0"):
+        with pytest.raises(
+            mrctools.InputError, match=r"filter\.strict-match or --answer-field filter\.flexible"
+        ):
+            mrctools.score(run, gold, answer_field=field)
+    fields = ("filter.strict-match", "filter.flexible")
+    assert [mrctools.score(run, gold, answer_field=each).metrics["em"] for each in fields] == [0, 100]

@@ -82,8 +82,8 @@ def test_the_columns_of_squad_exports_are_read(table, cells):
     [
         ({"人工答案": "1921"}, "no answer column, but has 人工答案"),
         ({"answer_start": "8"}, "no answer column, but has answer_start"),
-        ({"answer": "['白沙港' '白沙']"}, "row 2: .* a list in a form"),
-        ({"answers": "{'text': array(['1921'], dtype=object)}"}, "row 2: .* a list in a form"),
+        ({"answer": "['白沙港' ... '白沙']"}, "row 2: .* a list in a form"),
+        ({"answers": "{'text': tensor(['1921'])}"}, "row 2: .* a list in a form"),
         ({"context": "[['白沙港', ['货轮停靠。']]]"}, "row 2: the context .* is a list"),
         ({"answer": "#N/A"}, "spreadsheet error"),
         ({"answer": "a", "答案": "b"}, "columns answer and 答案"),
@@ -335,3 +335,19 @@ def test_a_judgment_longer_than_a_cell_is_settled_in_excel(table, tmp_path, orde
     (record,) = read([answered, tmp_path / "settle.xlsx"][::order])
     (answer,) = record.answers
     assert (record.passages[0].text, answer.spans[0].end) == (whole, len(whole))
+
+
+@pytest.mark.parametrize("cell", ["['白沙港' '白沙']", "{'text': array(['白沙港', '白沙'], dtype=object)}"])
+def test_a_list_that_numpy_printed_gives_its_references(cell):
+    [record] = mrctools.load([{"id": 1, "context": "货到白沙港。", "question": "哪里？", "answer": cell}])
+    assert [answer.text for answer in record.answers] == ["白沙港", "白沙"]
+
+
+def test_a_named_index_is_a_column_even_where_pandas_stores_it_as_a_range(tmp_path):
+    import pandas
+
+    frame = pandas.DataFrame([{"context": "货到白沙港。", "question": "哪里？", "answer": "白沙港"}] * 2)
+    frame.index = pandas.RangeIndex(5, 9, 2, name="id")
+    frame.to_parquet(tmp_path / "gold.parquet")
+    for data in (frame, tmp_path / "gold.parquet"):
+        assert [record.id for record in mrctools.load(data)] == ["5", "7"]

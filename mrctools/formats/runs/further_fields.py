@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import Any
 
 Values = dict[str, Any]
@@ -25,11 +26,17 @@ def fields_in(
     rows: Mapping[str, Any], known: Sequence[str], prefix: str = ""
 ) -> Iterator[tuple[str, Values]]:
     """Each path that no pattern of `known` covers, with its values by the rows' keys."""
-    for name in dict.fromkeys(name for row in rows.values() for name in row):
+    patterns = [pattern for pattern in known if "*" in pattern]
+    columns: dict[str, Values] = {
+        name: {}
+        for name in dict.fromkeys(chain.from_iterable(rows.values()))
+        if prefix + name not in known and not any(fnmatchcase(prefix + name, each) for each in patterns)
+    }
+    for key, row in rows.items() if columns else ():
+        for name in filter(columns.__contains__, row):
+            columns[name][key] = row[name]
+    for name, values in columns.items():
         path = prefix + name
-        if path in known or any(fnmatchcase(path, pattern) for pattern in known if "*" in pattern):
-            continue
-        values = {key: row[name] for key, row in rows.items() if name in row}
         filled = {key: value for key, value in values.items() if value is not None}
         deeper = filled and path.count(".") < _DEEPEST
         if deeper and all(isinstance(value, dict) and value for value in filled.values()):

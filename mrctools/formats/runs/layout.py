@@ -45,10 +45,10 @@ class Layout(Struct, frozen=True, kw_only=True):
     others: tuple[str, ...] = ()
     # A harness writes "" where generation gave nothing. Elsewhere that is "no answer".
     is_harness: bool = False
-    # The remedy for an id that stands on several rows.
-    repeats: str = "Keep one."
     # Whether `prepare` takes the final answer out of each reply that cites evidence.
     parses_replies: bool = False
+    # The rows to read, given the path that the user named for the answer, where several stand for one.
+    select: Callable[[list[Row], str | None], list[Row]] | None = None
     # Changes a row in place, where paths alone do not reach what it means.
     prepare: Callable[[Row], None] | None = None
     # A reference without what the harness puts around it.

@@ -264,8 +264,11 @@ def _from_columns(source: Source, whole: dict[str, Any], fields: Fields) -> Run:
     if columns.keys() <= {"answer", "sp"} and fields == Fields():
         with suppress(msgspec.ValidationError):
             return msgspec.convert({"answer": answers} | columns, _AnswersAndFacts).run(source)
-    keys = list(dict.fromkeys(chain(answers, columns.get("sp", ()))))
-    rows = [{name: values[key] for name, values in columns.items() if key in values} for key in keys]
+    by_key: dict[str, Row] = {key: {} for key in chain(answers, columns.get("sp", ()))}
+    for name, values in columns.items():
+        for key in filter(by_key.__contains__, values):
+            by_key[key][name] = values[key]
+    keys, rows = list(by_key), list(by_key.values())
     if not answers:
         rows = [row | {"answer": None} for row in rows]
     run = RowReader(source, rows, keys, fields).read() if rows else Run(source.name, "", {})

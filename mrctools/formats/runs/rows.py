@@ -12,7 +12,7 @@ from mrctools.formats.base import FactSet
 from mrctools.formats.runs import values
 from mrctools.formats.runs.failures import ERROR, without_failures
 from mrctools.formats.runs.further_fields import fields_in, is_harmless, listing
-from mrctools.formats.runs.layout import texts_in
+from mrctools.formats.runs.layout import LayoutError, texts_in
 from mrctools.formats.runs.own import OWN, SPAN_FIELDS
 from mrctools.formats.runs.paths import ABSENT, column, is_given
 from mrctools.formats.runs.registry import layout_of
@@ -27,8 +27,8 @@ SWAPPED = (
 )
 
 
-def repeated_id(source: Source, id: str, remedy: str = OWN.repeats) -> InputError:
-    return source.error(f"the id {id!r} is there twice, with different predictions. {remedy}")
+def repeated_id(source: Source, id: str) -> InputError:
+    return source.error(f"the id {id!r} is there twice, with different predictions. Keep one.")
 
 
 class RowReader:
@@ -36,6 +36,11 @@ class RowReader:
         """`keys` are what the rows stood under, if they stood in an object."""
         self._source, self._rows, self._fields = source, rows, fields
         self._layout = layout_of(rows, set(chain.from_iterable(rows)))
+        if self._layout.select and keys is None:
+            try:
+                self._rows = rows = self._layout.select(rows, fields.answer)
+            except LayoutError as error:
+                raise source.error(str(error)) from None
         # A named answer is read from the rows as they are. The retrieved passages are still the layout's.
         if (prepare := self._layout.prepare) and (not fields.answer or self._layout.retrieved):
             self._each(prepare, rows)
@@ -155,7 +160,7 @@ class RowReader:
         if len(keyed) < len(items):
             for key, item in zip(self._keys, items, strict=True):
                 if keyed[key] != item:
-                    raise repeated_id(self._source, key, self._layout.repeats)
+                    raise repeated_id(self._source, key)
         return keyed
 
     def _converted(self, raw: dict[str, Any], what: str, convert: Callable[[Any], T]) -> dict[str, T]:

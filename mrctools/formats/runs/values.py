@@ -10,15 +10,12 @@ import msgspec
 
 from mrctools.formats.base import FactKey, FactSet
 from mrctools.formats.context_lists import FactColumns
+from mrctools.formats.printed import looks_printed, unprinted
 from mrctools.formats.runs.paths import is_given
 from mrctools.formats.runs.run import Citation
 from mrctools.schema import Fact
 
-_LONGEST_PRINTED_LIST = 20_000
-_STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
-_NUMPY = re.compile(rf"""({_STRING})\s+(?=['"])|({_STRING})|array\(|(?<=\])(?:,\s*dtype=[^)]{{1,20}})?\)""")
-_looks_printed = re.compile(r"""(?s)\[['"].*['"]\]|\{['"]text['"]:.*\}""").fullmatch
-_are_numbers = re.compile(r"\d{1,6}(?:[\s,，、;；|]+\d{1,6})*").fullmatch
+_are_numbers = re.compile(r"\d{1,6}(?:[\s,，、;；|]++\d{1,6})*+").fullmatch
 
 
 def is_blank(value: object) -> bool:
@@ -82,38 +79,23 @@ def _is_short_number(text: str) -> bool:
 
 
 def _from_cell(text: str) -> Any:
-    if _are_numbers(text):
+    if _are_numbers(text.removeprefix("[").removesuffix("]").strip()):
         return list(map(int, re.findall(r"\d+", text)))
-    printed = _unprinted(text)
+    printed = unprinted(text)
     return [quote for quote in re.split(r"[\r\n|｜]+", text) if quote.strip()] if printed is text else printed
-
-
-def _unprinted(text: str) -> Any:
-    """The list or the object that JSON, Python or NumPy printed as this text; or else the text."""
-    if text[:1] + text[-1:] not in ("[]", "{}") or len(text) > _LONGEST_PRINTED_LIST:
-        return text
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    from ast import literal_eval
-
-    # NumPy prints ['a' 'b'], which Python would read as ['ab'], and array([...], dtype=object).
-    plain = _NUMPY.sub(lambda found: f"{found[1]}," if found[1] else found[2] or "", text)
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return json.loads(json.dumps(literal_eval(plain)))  # It builds plain values, and runs nothing.
-    return text
 
 
 def listed_in_cell(text: str) -> str | list[str]:
     """A sheet's answer, which is a list of texts where pandas printed one."""
-    printed = _unprinted(text.strip())
+    printed = unprinted(text)
     return printed if printed and isinstance(printed, list) and set(map(type, printed)) == {str} else text
 
 
 def references_of(value: Any) -> list[str]:
     """An empty list means that there is no answer."""
     if isinstance(value, str):
-        printed = _unprinted(value.strip())
-        if isinstance(printed, str) and _looks_printed(printed):
+        printed = unprinted(value)
+        if isinstance(printed, str) and looks_printed(printed):
             raise ValueError(
                 f'is {shown(value)}, a list in a form that cannot be read. Write it as ["a", "b"].'
             )
@@ -137,7 +119,7 @@ def confidence_of(value: object) -> float:
 
 
 def titles_of(value: object) -> list[str]:
-    listed = _unprinted(value.strip()) if isinstance(value, str) else value
+    listed = unprinted(value) if isinstance(value, str) else value
     titles = (
         [each.get("title") if isinstance(each, dict) else each for each in listed]
         if isinstance(listed, list)

@@ -19,7 +19,7 @@ _LONGEST_CELL = 30_000
 
 def context_cell(context: str) -> str:
     """A context as it comes back from Excel. A hash stands for the end of one that no cell can hold."""
-    text = re.sub("\r+\n", "\n", context.strip()) if "\r" in context else context.strip()
+    text = re.sub("(?<!\r)\r+\n", "\n", context.strip()) if "\r" in context else context.strip()
     if len(text) <= _LONGEST_CELL:
         return text
     ending = f"… [{xxh3_64_hexdigest(text.encode(errors='replace'))}]"
@@ -64,20 +64,18 @@ def by_question(rows: Iterable[Row]) -> list[list[Row]]:
 
 def _counted_once(rows: list[Row]) -> list[Row]:
     """Without a person's repeated rows. A row that only settles gets the whole context."""
-    kept: list[Row] = []
+    firsts: dict[str, Row] = {}
     for row in rows:
-        if row.only_settles and kept:
-            row.context = kept[0].context
-        if row.annotator and row.labels:
-            for earlier in (each for each in kept if each.annotator == row.annotator and each.labels):
-                if list(map(_meaning, earlier.labels)) != list(map(_meaning, row.labels)):
-                    row.report(
-                        f"{row.annotator} gives this question another answer in {earlier.place} of "
-                        f"{earlier.source.name}. Remove one, or give two people different names."
-                    )
-                row.labels = []
-        kept.append(row)
-    return kept
+        if row.only_settles:
+            row.context = rows[0].context
+        if row.annotator and row.labels and (earlier := firsts.setdefault(row.annotator, row)) is not row:
+            if list(map(_meaning, earlier.labels)) != list(map(_meaning, row.labels)):
+                row.report(
+                    f"{row.annotator} gives this question another answer in {earlier.place} of "
+                    f"{earlier.source.name}. Remove one, or give two people different names."
+                )
+            row.labels = []
+    return rows
 
 
 def labels_of(rows: Sequence[Row]) -> list[tuple[Row, Label]]:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from mrctools.formats.printed import looks_printed, unprinted
 from mrctools.schema import AnswerType
 from mrctools.text.answers import SPECIAL_ANSWERS
 
@@ -17,8 +18,6 @@ DITTO = frozenset({"同上", "〃"})
 
 # Each may be a piece of the text, as 无 is of 无力偿还, or a way to write yes, no or no answer.
 _AMBIGUOUS = frozenset({"无", "有", "没有", "没", "暂无", "n/a", "/", "-", "—"})
-# How JSON, Python and NumPy print a list or a dict.
-_PRINTED = re.compile(r"""\s*(?:\[\s*\]|[\[{][\[{\s]*["'].*[\]}])\s*""", re.DOTALL)
 _OFFSET = re.compile(r"(-?\d{1,9})(?:\.0+)?|")
 
 
@@ -47,42 +46,27 @@ def quoted(text: str) -> str:
     return repr(re.sub(r"\d[\d -]{5,}\d", "…", text[:40]))
 
 
-def is_printed_list(text: str) -> bool:
-    return bool(_PRINTED.fullmatch(text))
-
-
 def is_reserved(text: str) -> bool:
     """Whether an answer would be read as something else, or refused, if it stood alone in a cell."""
-    return text in DITTO or _word(text) in _AMBIGUOUS or is_printed_list(text)
+    return text in DITTO or _word(text) in _AMBIGUOUS or looks_printed(text)
 
 
 def _word(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower().rstrip("。.") or text
 
 
-def unprinted(value: object, context: str) -> Any:
+def value_in(value: object, context: str) -> Any:
     """The list or dict that a cell holds in print, as pandas writes one to CSV. Any other value as it is."""
-    if not isinstance(value, str) or not is_printed_list(value) or value.strip() in context:
+    if not isinstance(value, str) or not looks_printed(value) or value.strip() in context:
         return value
-    from ast import literal_eval
-
-    try:
-        return msgspec.json.decode(value)
-    except (msgspec.DecodeError, RecursionError):
-        pass
-    try:
-        parsed = literal_eval(value.strip())
-        # NumPy prints ['a' 'b'], which Python would read as ['ab'].
-        if "".join(repr(parsed).split()) == "".join(value.split()):
-            return msgspec.to_builtins(parsed)
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        pass
+    if (parsed := unprinted(value)) is not value:
+        return parsed
     raise CellError(f'{quoted(value)} is a list in a form that cannot be read. Write it as ["one", "two"].')
 
 
 def references_in(answer: object, offset: object, context: str) -> list[TypedAnswer]:
     """The references of an answer cell and its offset cell: one text, a list of them, or SQuAD's shapes."""
-    answer = unprinted(answer, context)
+    answer = value_in(answer, context)
     if isinstance(offset, str) and offset.startswith("[") and offset.endswith("]"):
         offset = offset[1:-1].replace(",", " ").split()
     if isinstance(answer, dict):

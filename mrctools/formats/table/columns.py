@@ -51,7 +51,7 @@ class TableColumns(Struct):
 
     roles: dict[str, str]
     labels: list[LabelColumns]
-    slices: list[str]
+    slices: frozenset[str]
     # A sheet of disagreements has no questions of its own.
     only_settles: bool
 
@@ -114,7 +114,7 @@ def understand(names: Collection[str], where: str) -> TableColumns:
         slices = [name for name in slices if not name.startswith(ANSWER_OF)]
     elif not labels:
         _refuse_unread_answers(slices, where)
-    return TableColumns(roles, labels, slices, only_settles)
+    return TableColumns(roles, labels, frozenset(slices), only_settles)
 
 
 def _one_of(rivals: list[str], role: str, where: str) -> str:

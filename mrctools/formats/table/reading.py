@@ -10,7 +10,7 @@ from mrctools.errors import counted
 from mrctools.formats import base
 from mrctools.formats.source import Source
 from mrctools.formats.table.annotators import by_question, file_names, labels_of, names_of
-from mrctools.formats.table.cells import SPELLING, CellError, TypedAnswer, quoted, text_of, unprinted
+from mrctools.formats.table.cells import SPELLING, CellError, TypedAnswer, quoted, text_of, value_in
 from mrctools.formats.table.columns import role_of
 from mrctools.formats.table.numbering import passage_by_line
 from mrctools.formats.table.rows import Label, Row, rows_of
@@ -178,15 +178,15 @@ def _describe(row: Row, answer: Answer, reference: TypedAnswer) -> None:
 def _quoted_facts(passage: Passage, answers: Sequence[Answer], cell: object) -> list[Fact]:
     context, ends = passage.text, sentence_ends(passage)
     anchor = next((span.start for answer in answers for span in answer.spans), 0)
-    if isinstance(cell := unprinted(cell, context), list):
+    if isinstance(cell := value_in(cell, context), list):
         quotes = list(map(text_of, cell))
     else:
         quotes = [text_of(cell)] if text_of(cell) in context else re.split(r"[\r\n|｜]+", text_of(cell))
     found: set[int] = set()
-    for quote in filter(None, map(str.strip, quotes)):
+    for quote in filter(None, dict.fromkeys(map(str.strip, quotes))):
         # People add quotation marks, and run quotes from different places together.
         pieces = [quote] if quote in context else [c.strip(" \"'“”「」，。；,.;") for c in clauses(quote)]
-        for piece in filter(None, pieces):
+        for piece in filter(None, dict.fromkeys(pieces)):
             start = min(occurrences(context, piece), key=lambda start: abs(start - anchor), default=None)
             if start is None:
                 raise CellError(f"the evidence {quoted(piece)} is not in the context. Quote it exactly.")

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from mrctools.errors import InputError
 from mrctools.formats.attached import attached_text, path_inside
+from mrctools.formats.printed import looks_printed
 from mrctools.formats.source import Source
 from mrctools.formats.table import cells
 from mrctools.formats.table.cells import CellError, TypedAnswer, text_of
@@ -153,7 +154,7 @@ def _context(source: Source, cell: object, file: str) -> str:
         raise CellError("has both a context and a context_file. Clear one, or rename its column.")
     if file:
         return _required("context_file", _file_text(source, file))
-    if isinstance(cell, list | dict) or cells.is_printed_list(text):
+    if isinstance(cell, list | dict) or looks_printed(text):
         raise CellError(f"the context {cells.quoted(text)} is a list, not a text. Give the text itself.")
     return _required("context", text)
 

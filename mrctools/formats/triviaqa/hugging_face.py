@@ -78,12 +78,12 @@ def items_of(source: Source) -> Iterator[tuple[int, Fields]]:
         positions.setdefault(key, []).append(position)
     for first, *others in positions.values():
         item = _item(source, first, rows[first])
-        for position in others:
+        repeats = [_item(source, position, rows[position]) for position in others]
+        for _ in repeats:
             source.note("repeated-question", str(item["QuestionId"]))
-            other = _item(source, position, rows[position])
-            for kind in FOLDERS:
-                known = set(map(msgspec.json.encode, item[kind]))
-                item[kind] += [page for page in other[kind] if msgspec.json.encode(page) not in known]
+        for kind in FOLDERS if repeats else ():
+            pages = {msgspec.json.encode(page): page for each in (item, *repeats) for page in each[kind]}
+            item[kind] = list(pages.values())
         yield first, item
 
 
