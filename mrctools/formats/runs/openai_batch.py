@@ -34,7 +34,7 @@ def _prepare(row: Row) -> None:
             "holds several replies to one request. Name one: "
             "--answer-field response.body.choices.0.message.content."
         )
-    text = row[_ANSWER] = _reply_text(body) if status == 200 or not is_given(status) else None
+    text = row[_ANSWER] = _reply_text(body) if status in (200, "200") or not is_given(status) else None
     # A reply that cites its evidence is in the form that `mrctools prompt` asks for.
     if text and (reply := parse_reply(text)).citations is not None:
         # "No answer" is the empty list here, since a harness's empty text is a failure.
