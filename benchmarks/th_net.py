@@ -78,9 +78,12 @@ def narrowed(record, paragraphs):
 def parts_of(data, questions):
     for name, part in mrctools.split(data, group_by="title").parts.items():
         records = mrctools.convert(part.records, whole_article=True).records
+        articles = len({record.group for record in records})
+        # The intervals are clustered by paragraph, since ten articles are too few groups.
+        records = [replace(whole, group=own.group) for whole, own in zip(records, part.records, strict=True)]
         sample = random.Random(0).sample(records, questions[name])
         sample.sort(key=lambda record: record.passages[0].title)
-        print(f"{name}: {len(sample)} questions on {len({record.group for record in records})} articles")
+        print(f"{name}: {len(sample)} questions on {articles} articles")
         yield [narrowed(record, PARAGRAPHS.get(name)) for record in sample]
 
 
