@@ -6,12 +6,15 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
+from mrctools.errors import InputError
 from mrctools.formats.msmarco import NO_ANSWER
 from mrctools.scoring.corpus_bleu import counts_of
 from mrctools.text.english import english
 from mrctools.text.rouge import rouge_l
 
 BLEU = ("bleu_1", "bleu_2", "bleu_3", "bleu_4")
+# spaCy's time grows with the square of a word's length.
+_LONGEST_WORD = 10_000
 
 
 @cache
@@ -46,6 +49,11 @@ def _tokenizer() -> Callable[[str], list[str]]:
 @lru_cache(maxsize=2**16)
 def tokens(text: str) -> list[str]:
     """In lower case. An empty text, and white space other than one space, give an empty token."""
+    if len(text) > _LONGEST_WORD and max(map(len, text.split()), default=0) > _LONGEST_WORD:
+        raise InputError(
+            f"The answer that starts {text[:20]!r} has more than {_LONGEST_WORD:,} characters without a "
+            "space, the limit of the msmarco rules. Shorten it, or write null to count it as failed."
+        )
     return _tokenizer()(text) or [""]
 
 

@@ -49,7 +49,9 @@ def english() -> "Language":
 
 def _remembered(rule: Callable[[str], Any]) -> Callable[[str], Any]:
     """spaCy forgets most words that it has cut, and none of its rules applies to letters alone."""
-    return lru_cache(maxsize=2**16)(lambda word: None if word.isascii() and word.isalpha() else rule(word))
+    known = lru_cache(maxsize=2**16)(lambda word: None if word.isascii() and word.isalpha() else rule(word))
+    # A long run of punctuation is asked about again after each mark, and would fill the memory.
+    return lambda word: known(word) if len(word) < 100 else rule(word)
 
 
 @contextmanager

@@ -72,6 +72,11 @@ def test_several_candidates_are_refused():
         mrctools.score(lines(["a", "b"]), lines(["a"]))
 
 
+def test_an_answer_past_the_limit_is_refused():
+    with pytest.raises(mrctools.InputError, match="without a space"):
+        mrctools.score(lines(["!" * 10_001]), lines(["a"]))
+
+
 def test_well_formed_answers_are_the_references_only_when_asked_for(save, tmp_path):
     gold = save("dev.jsonl", marco_items())
     run = lines(*([f"The mill opened in {1900 + number}."] for number in range(20)))
