@@ -6,6 +6,7 @@ A peer is named for its rule set. The peer of convert and split is plain_json.py
 """
 
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -31,6 +32,8 @@ class Task:
     # The function's name and the rest of its call.
     call: tuple[str, str] | None = None
     peer: list[str] | None = None
+    # Removed before each run, so that neither side pays for replacing the last run's.
+    outputs: tuple[Path, ...] = ()
 
 
 def _call(function: str, *paths: object, then: str = "") -> tuple[str, str]:
@@ -55,8 +58,11 @@ def tasks(data: Path, work: Path, peers: dict[str, str]) -> Iterator[Task]:
     plain = [sys.executable, str(Path(__file__).with_name("plain_json.py"))]
     for name, (pred, gold) in (("HotpotQA 7,405", dev), ("HotpotQA 90,447", train)):
         for job, output in (("convert", work / "out.jsonl"), ("split", work / "parts")):
-            peer = [*plain, job, str(gold), str(work / f"plain_{job}")]
-            yield Task(f"{job}, {name}", [job, gold, "-o", output], _call(job, gold, output), peer)
+            theirs = work / f"plain_{job}"
+            peer = [*plain, job, str(gold), str(theirs)]
+            yield Task(
+                f"{job}, {name}", [job, gold, "-o", output], _call(job, gold, output), peer, (output, theirs)
+            )
         yield Task(
             f"compare, {name}",
             ["compare", "-a", pred, "-b", pred, gold],
@@ -66,10 +72,21 @@ def tasks(data: Path, work: Path, peers: dict[str, str]) -> Iterator[Task]:
     for times in (1, 10):
         file = inputs.cail2020(data, work, times)
         for job, output in (("convert", work / "out.jsonl"), ("split", work / "parts")):
-            yield Task(f"{job}, CAIL2020 x{times}", [job, file, "-o", output], _call(job, file, output))
+            yield Task(
+                f"{job}, CAIL2020 x{times}",
+                [job, file, "-o", output],
+                _call(job, file, output),
+                None,
+                (output,),
+            )
         parts = [work / f"parts/{name}.jsonl" for name in ("train", "dev", "test")]
         yield Task(f"check, CAIL2020 x{times} in three parts", ["check", *parts])
         yield Task(f"stats, CAIL2020 x{times}", ["stats", file])
+
+
+def remove(paths: tuple[Path, ...]) -> None:
+    for path in filter(Path.exists, paths):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def run(command: list[str], work: Path) -> tuple[float, int]:
@@ -87,8 +104,10 @@ def measure(task: Task, work: Path, budget: float) -> list[Cell]:
     started = time.monotonic()
     while (spent := time.monotonic() - started) < budget or (len(runs[0]) < 3 and spent < 10 * budget):
         for times, command in zip(runs, filter(None, [ours, task.peer]), strict=False):
+            remove(task.outputs)
             times.append(run(command, work))
         if task.call and sum(calls) < 1 and len(calls) < 3:
+            remove(task.outputs)
             calls.append(
                 float(subprocess.check_output([sys.executable, "-c", _TIMED_CALL.format(*task.call)]))
             )

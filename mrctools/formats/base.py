@@ -123,6 +123,8 @@ class Format(Struct, frozen=True, kw_only=True):
     skim: Callable[[Source, bool], Iterable[Question]] | None = None
     # What `skim` leaves out, for each question. Another core works it out meanwhile.
     summarise: Callable[[Source], list[ContextSummary]] | None = None
+    # Whether it is likely to be needed, and so worth starting early.
+    expects_summaries: Callable[[Source], bool] = lambda source: True
     # Whether `read` takes its items from `Source.each` and uses their positions only in errors.
     # Several cores can then read one file.
     reads_in_blocks: bool = False

@@ -134,7 +134,7 @@ class Corpus:
         """Sets another core to work on what `questions` will need."""
         for source, format in self._inputs.items():
             if format.summarise and source not in self._summaries:
-                pays = len(source.content) > _BYTES_WORTH_A_CORE
+                pays = len(source.content) > _BYTES_WORTH_A_CORE and format.expects_summaries(source)
                 work = partial(format.summarise, source)
                 self._summaries[source] = Background(work, list[ContextSummary], pays)
 

@@ -182,6 +182,7 @@ MRC = Format(
     read=_read,
     skim=_skim,
     summarise=_summarise,
+    expects_summaries=lambda source: source.first.get("evidence_source") == ANNOTATED,
     reads_in_blocks=True,
     write=_write,
     derives_evidence=True,

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -30,11 +30,6 @@ _CHUNK = 2**23
 _VISIBLE = re.compile(rb"\S")
 # What a bad record or a wrong cut raises. Our own `InputError` is a ValueError.
 UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
-
-
-@cache
-def _decoder(kind: Any) -> Callable[[bytes], Any]:
-    return msgspec.json.Decoder(kind).decode
 
 
 def parse_integer(digits: str) -> int | str:
@@ -286,8 +281,8 @@ class Source:
         self._limit(len(content))
         self._release_sometimes()
         if self._array is not None:
-            return _decoder(list[kind])(content)  # type: ignore[valid-type,no-any-return]
-        return list(map(_decoder(kind), filter(bytes.strip, content.splitlines())))
+            return msgspec.json.decode(content, type=list[kind])  # type: ignore[valid-type]
+        return list(map(msgspec.json.Decoder(kind).decode, filter(bytes.strip, content.splitlines())))
 
     def sample(self, kind: type[T], most: int) -> list[T]:
         """Items from evenly spread bytes, found without reading the rest. Empty where the cuts fail."""

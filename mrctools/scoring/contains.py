@@ -32,21 +32,27 @@ def _spaced(text: str) -> str:
     return f" {' '.join(tokens)} "
 
 
-def _plainly_lacks(answer: str, reference: str) -> bool:
-    """Most wrong answers lack a character or a word of the reference. That is quicker to see than tokens."""
+def _at_a_glance(answer: str, reference: str) -> bool | None:
+    """Whether the answer holds the reference, where that shows without cutting them into tokens."""
     if reference.isascii() and answer.isascii():
         answer = answer.lower()
         for word in reference.lower().split():
             if word not in answer and word.isalpha() and word not in _ARTICLES:
-                return True
+                return False
+        return None
+    first, last = reference[:1], reference[-1:]
+    starts_han, ends_han = "\u4e00" <= first <= "\u9fff", "\u4e00" <= last <= "\u9fff"
+    lacking = first if starts_han and first not in answer else last if ends_han and last not in answer else ""
+    if lacking and lacking not in normalize("NFKC", answer):
         return False
-    last = reference[-1:]
-    return "\u4e00" <= last <= "\u9fff" and last not in answer
+    if starts_han and ends_han and first not in _NUMERALS and last not in _SCALES and reference in answer:
+        return True
+    return None
 
 
 def _holds(answer: str, reference: str) -> bool:
-    if _plainly_lacks(answer, reference):
-        return False
+    if (is_held := _at_a_glance(answer, reference)) is not None:
+        return is_held
     whole, part = _spaced(answer), _spaced(reference)
     start = whole.find(part) if part.strip() else -1
     while start >= 0:
@@ -75,19 +81,23 @@ def holds_a_piece(question: Question, answer: str) -> bool:
 def contains(rules: Rules, question: Question, answer: str | None) -> float:
     references = question.references or []
     if answer is None or answer in references:
-        return float(answer is not None)
-    if question.type in CLOSED_TYPES and type_of(answer, question) == question.type:
-        return 1.0
-    if question.type in ("yes", "no") and (opening := _is_opening(answer)):
-        return float((opening[1][0] == "是") == (question.type == "yes"))
-    if question.type == "unanswerable":
-        # "The cause is unknown" is an answer, and every text holds the empty one.
-        references = [text for text in references if type_of(text, question) != "unanswerable"]
-    for reference in dict.fromkeys(references):
+        return 0.0 if answer is None else 1.0
+    if question.type in CLOSED_TYPES:
+        if type_of(answer, question) == question.type:
+            return 1.0
+        if question.type == "unanswerable":
+            # "The cause is unknown" is an answer, and every text holds the empty one.
+            references = [text for text in references if type_of(text, question) != "unanswerable"]
+        elif opening := _is_opening(answer):
+            return float((opening[1][0] == "是") == (question.type == "yes"))
+    for reference in set(references) if len(references) > 1 else references:
         if _holds(answer, reference):
             return 1.0
     if (pieces := _pieces(question)) and any(own and all(_holds(answer, p) for p in own) for own in pieces):
         return 1.0
     # The rules make `U.S.` equal to `US`. They also make 1.5 equal to 15, which must not count.
     plain = rules.normalise(answer)
-    return float(plain.replace(" ", "").isalpha() and plain in map(rules.normalise, references))
+    for reference in references:
+        if rules.normalise(reference) == plain:
+            return float(plain.replace(" ", "").isalpha())
+    return 0.0

@@ -49,9 +49,9 @@ def _number_em(rules: Rules, question: Question, answer: str | None) -> float | 
     references = question.references
     if not references or question.type != "span" or not numbers_in(references[question.main]):
         return None
-    return float(
-        answer is not None and (answer == references[question.main] or numbers_agree(references, answer))
-    )
+    if answer == references[question.main]:
+        return 1.0
+    return float(answer is not None and numbers_agree(references, answer))
 
 
 def _false_answer(rules: Rules, question: Question, answer: str | None) -> float | None:

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from functools import lru_cache
-from itertools import chain, filterfalse
+from itertools import filterfalse
+from operator import itemgetter
 from typing import Any
 
 from msgspec import Struct
@@ -33,9 +34,13 @@ _drop_punctuation = re.compile(r"[!-/:-@\[-`{-~]").sub
 _drop_cmrc_marks = re.compile(r"[-:_*^/\\~`+=，。：？！“”；’《》·、「」（）－～『』]").sub
 _drop_articles = re.compile(r"\b(?:an?|the)\b").sub
 _is_article = frozenset({"a", "an", "the"}).__contains__
-# No rules drop a digit, a Han character, or a letter that no article has. Seeing one spares normalising.
-has_lasting_character = re.compile("[0-9b-dfgi-mo-su-z\u4e00-\u9fa5]").search
+_has_lasting_letter = re.compile("[0-9b-dfgi-mo-su-z]").search
 _remember = lru_cache(maxsize=2**16)
+
+
+def is_never_blank(text: str) -> bool:
+    """No rules drop a Han character, a digit, or a letter that no article has. This spares normalising."""
+    return "\u4e00" <= text < "\u9fa6" or _has_lasting_letter(text) is not None
 
 
 @_remember
@@ -117,8 +122,7 @@ def _no_credit(reference: str, prediction: str) -> Match:
 
 
 def named(metrics: Sequence[str], matches: Sequence[Match]) -> Columns:
-    values = list(chain.from_iterable(matches))
-    return {metric: values[offset :: len(metrics)] for offset, metric in enumerate(metrics)}
+    return {metric: list(map(itemgetter(offset), matches)) for offset, metric in enumerate(metrics)}
 
 
 def _accuracy(rules: "Rules", references: Sequence[list[str]], answers: Sequence[str | None]) -> Columns:
@@ -171,7 +175,7 @@ class Rules(Struct, frozen=True, kw_only=True):
         if prediction is None:
             return NOTHING
         is_right = references.count(prediction) > (self.leaves_one_out and len(references) > 1)
-        if is_right and (has_lasting_character(prediction) or self.normalise(prediction).strip()):
+        if is_right and (is_never_blank(prediction) or self.normalise(prediction).strip()):
             return FULL
         if references.count(references[0]) == len(references):
             return self.match(references[0], prediction)

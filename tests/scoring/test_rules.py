@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mrctools
-from mrctools.scoring.rules import RULES, has_lasting_character
+from mrctools.scoring import contains
+from mrctools.scoring.rules import RULES, is_never_blank
 from mrctools.text.numbers import numbers_in
 from mrctools.text.rouge import prefix_subsequences
 
@@ -117,4 +118,16 @@ def test_numbers_are_read_as_values(text, numbers):
 @pytest.mark.parametrize("rules", RULES.values(), ids=RULES)
 @given(st.text("an the.-_，《1bZ张½ \t", max_size=8))
 def test_a_lasting_character_survives_all_rules(rules, text):
-    assert rules.normalise(text).strip() or not has_lasting_character(text)
+    assert rules.normalise(text).strip() or not is_never_blank(text)
+
+
+PIECES = st.lists(st.sampled_from([*"张人⼈五万15,. ，aB", "the", "元"]), max_size=4).map("".join)
+
+
+@given(PIECES, PIECES, PIECES, PIECES)
+def test_a_glance_decides_as_the_tokens_do(before, shared, after, more):
+    answer, reference = before + shared + after, shared + more
+    quick = contains._holds(answer, reference)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(contains, "_at_a_glance", lambda *_: None)
+        assert contains._holds(answer, reference) == quick

@@ -34,7 +34,7 @@ class _AnswersAndFacts(msgspec.Struct, forbid_unknown_fields=True, omit_defaults
     sp: dict[str, base.FactSet] | None = None
 
     def run(self, source: Source) -> Run:
-        return Run(source.name, "answer-sp", self.answer, self.sp, path=source.path)
+        return Run(source.name, "answer-sp", dict(self.answer), self.sp, path=source.path)
 
 
 def runs_in(given: object, fields: Fields) -> list[Any]:
@@ -56,7 +56,7 @@ def read_run(given: object, fields: Fields, encoding: str | None = None) -> Run:
     if run := _from_objects(given):
         return run
     source = Source(given, encoding, is_header, name=IN_MEMORY)
-    official = _decoded(source, _AnswersAndFacts) if fields == Fields() else None
+    official: _AnswersAndFacts | None = _decoded(source, _AnswersAndFacts) if fields == Fields() else None
     if official and official.answer:
         return official.run(source)
     value = _decoded(source, Any)
