@@ -8,13 +8,19 @@ from typing import Any
 
 from mrctools.errors import InputError
 from mrctools.formats.msmarco import NO_ANSWER
+from mrctools.parallel import map_halves
 from mrctools.scoring.corpus_bleu import counts_of
+from mrctools.scoring.jackknife import Counts
 from mrctools.text.english import english
 from mrctools.text.rouge import rouge_l
 
 BLEU = ("bleu_1", "bleu_2", "bleu_3", "bleu_4")
 # spaCy's time grows with the square of a word's length.
 _LONGEST_WORD = 10_000
+_WORTH_A_CORE = 1000
+
+# A question's ROUGE-L, and its counts for BLEU and for answerability.
+_Outcome = tuple[float | None, Counts | None, Counts]
 
 
 @cache
@@ -61,23 +67,23 @@ def _words(tokens: list[str]) -> list[str]:
     return list(filter(None, tokens)) if "" in tokens else tokens
 
 
+def _scored(pair: tuple[list[str], str | None]) -> _Outcome:
+    texts, answer = pair
+    if NO_ANSWER in texts:
+        return None, None, (0, int(answer != NO_ANSWER))
+    is_answered = answer not in (None, NO_ANSWER)
+    expected, given = list(map(tokens, texts)), tokens(answer if answer and is_answered else "")
+    # The script's ROUGE-L counts the empty tokens, and its BLEU does not.
+    rouge = 0.0 if answer is None else rouge_l(expected, given)
+    return rouge, counts_of(list(map(_words, expected)), _words(given)), (1, 0) if is_answered else (0, 1)
+
+
 def columns(references: Sequence[list[str]], answers: Sequence[str | None]) -> dict[str, Sequence[Any]]:
     """A question that has no answer counts for answerability alone."""
-    rouge: list[Any] = []
-    bleu: list[Any] = []
-    decisions = []
-    for texts, answer in zip(references, answers, strict=True):
-        is_answerable = NO_ANSWER not in texts
-        is_right = answer is not None and is_answerable == (answer != NO_ANSWER)
-        decisions.append((int(is_right and is_answerable), int(not is_right)))
-        if is_answerable:
-            expected, given = list(map(tokens, texts)), tokens(answer if answer and is_right else "")
-            # The script's ROUGE-L counts the empty tokens, and its BLEU does not.
-            rouge.append(0.0 if answer is None else rouge_l(expected, given))
-            bleu.append(counts_of(list(map(_words, expected)), _words(given)))
-        else:
-            rouge.append(None)
-            bleu.append(None)
+    _tokenizer()  # Once, and not on each core.
+    pairs = list(zip(references, answers, strict=True))
+    outcomes = map_halves(_scored, pairs, _Outcome, len(pairs) > _WORTH_A_CORE)
+    rouge, bleu, decisions = map(list, zip(*outcomes, strict=True))
     return {"rouge_l": rouge, **dict.fromkeys(BLEU, bleu), "answerability_f1": decisions}
 
 
