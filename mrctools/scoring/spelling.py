@@ -14,11 +14,18 @@ _SHARED = {word: SPECIAL_ANSWERS[word] for word in ("yes", "no", "", "unknown", 
 _CLEANED = ("yes", "no", "")
 _LONGEST_CHOICE = 100
 _WORDS = {name: _SHARED | dict(format.synonyms) for name, format in FORMATS.items()}
+# No answer, where rules spell it as more than a word.
+_SENTENCES = {rules.no_answer for rules in RULES.values()} - SPECIAL_ANSWERS.keys()
+_SPECIAL = {*SPECIAL_ANSWERS, *map(str.lower, _SENTENCES)}
+
+
+def _means_no_answer(text: str, question: Question) -> bool:
+    return text == RULES[question.rules].no_answer or _is_own_no_answer(text, question)
 
 
 def type_of(text: str, question: Question) -> str:
     """The type of a predicted answer. A word such as `unknown` is text where a span reference holds it."""
-    word = "" if len(text) > 9 and text == RULES[question.rules].no_answer else text.strip().lower()
+    word = "" if text in _SENTENCES and _means_no_answer(text, question) else text.strip().lower()
     if len(word) < 9 and (plain := RULES[question.rules].normalise(word)) in ("yes", "no"):
         word = plain
     kind = _WORDS.get(question.dataset, _SHARED).get(word)
@@ -67,9 +74,7 @@ def answers_for(
     literal = {
         name for name, format in FORMATS.items() if format.layout == run.layout and not format.synonyms
     }
-    special = [
-        i for i, text in enumerate(answers) if text is not None and text.strip().lower() in SPECIAL_ANSWERS
-    ]
+    special = [i for i, text in enumerate(answers) if text is not None and text.strip().lower() in _SPECIAL]
     costly = []
     for position in special:
         text, question = answers[position] or "", questions[position]

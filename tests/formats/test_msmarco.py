@@ -67,6 +67,11 @@ def test_no_answer_is_spelled_to_the_letter_only_in_the_official_layout():
     assert cleaned.metrics["answerability_f1"] == pytest.approx(100)
 
 
+def test_no_answer_keeps_its_meaning_under_other_rules():
+    both = lines(["a mill"], [NO_ANSWER])
+    assert mrctools.score(both, both, rules="squad2").metrics["em"] == 100
+
+
 def test_several_candidates_are_refused():
     with pytest.raises(mrctools.InputError, match="is a list"):
         mrctools.score(lines(["a", "b"]), lines(["a"]))
