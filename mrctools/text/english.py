@@ -20,10 +20,10 @@ def english() -> "Language":
     """A blank pipeline, spared the work that changes no token. It downloads nothing."""
     with _without_torch():
         from spacy import util
-        from spacy.attrs import IS_PUNCT, IS_SPACE
+        from spacy.attrs import IS_PUNCT, IS_SPACE  # type: ignore[import-not-found]
         from spacy.lang.en import English
         from spacy.lang.lex_attrs import LEX_ATTRS
-        from spacy.tokenizer import Tokenizer
+        from spacy.tokenizer import Tokenizer  # type: ignore[import-not-found]
         from spacy.vocab import Vocab
 
     rules = English.Defaults
