@@ -62,7 +62,7 @@ def pack(examples):
 
 
 def fit_sentences(examples):
-    """Layers as `relevance.forward` takes them."""
+    """One network's layers, as `relevance.Weights` reads them."""
     torch.set_num_threads(1)
     torch.manual_seed(0)
     order = np.random.default_rng(0).permutation(len(examples))

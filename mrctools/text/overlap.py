@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import count, pairwise
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,21 +45,44 @@ def presence(wanted: Sequence[str], texts: Sequence[str]) -> Floats:
     return np.frombuffer(found, np.uint8).reshape(len(texts), len(wanted)).astype(np.float64)
 
 
-class Matches(NamedTuple):
-    """The terms of one length, and their `presence`."""
+def presences(lists: Sequence[Sequence[str]], texts: Sequence[str]) -> Floats:
+    """[list, text, term]: the `presence` of each list's terms, padded with terms that no text holds."""
+    whole, longest = "".join(texts), max(map(len, lists))
+    held = [term for term in set().union(*lists) if term in whole]
+    table = np.zeros((len(held) + 1, len(texts)))
+    table[1:] = presence(held, texts).T
+    row_of = dict(zip(held, count(1))).get
+    rows = [[row_of(term, 0) for term in own] + [0] * (longest - len(own)) for own in lists]
+    return table.take(np.array(rows, np.intp), 0).swapaxes(1, 2)
 
-    terms: list[str]
+
+class Matches(NamedTuple):
+    """For the unigrams of each question, then for the bigrams of each: the terms, and their `presences`."""
+
+    terms: list[list[str]]
     found: Floats
 
 
 @lru_cache(maxsize=1)
-def matches(question: str, texts: tuple[str, ...], chinese: bool) -> tuple[Matches, ...]:
-    """The question's unigrams, then its bigrams, in the `searchable` texts."""
-    return tuple(Matches(wanted, presence(wanted, texts)) for wanted in terms(question, chinese))
+def matches(questions: tuple[str, ...], texts: tuple[str, ...], chinese: bool) -> Matches:
+    singles, pairs = zip(*(terms(question, chinese) for question in questions), strict=True)
+    return Matches([*singles, *pairs], presences(singles + pairs, texts))
 
 
-def idf_weights(found: Floats) -> Floats:
-    """[term]: BM25's inverse document frequency, scaled to sum to 1 over the terms that occur."""
-    holders = found.sum(0)
-    weights: Floats = np.log((len(found) + 1) / (holders + 0.5)) * (holders > 0)
-    return weights / (weights.sum() or 1.0)
+def idf_weights(found: NDArray[Any]) -> Floats:
+    """[..., term]: BM25's inverse document frequency, scaled to sum to 1 over the terms that occur."""
+    holders = found.sum(-2)
+    weights = np.log((found.shape[-2] + 1) / (holders + 0.5)) * (holders > 0)
+    return share(weights, weights.sum(-1, keepdims=True))
+
+
+def share(values: Floats, whole: Floats) -> Floats:
+    """A share of nothing is 0."""
+    shares: Floats = values / (whole + (whole == 0))
+    return shares
+
+
+def weighed(found: NDArray[Any], weights: Floats) -> Floats:
+    """[..., text]: the summed weights of the terms that each text holds."""
+    sums: Floats = (found @ weights[..., None])[..., 0]
+    return sums

@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from mrctools import Passage, Record
 from mrctools.prepare.extract import extract_records
 from mrctools.prepare.extract.tfidf import cosines, vectors
+from mrctools.prepare.ranking.relevance import relevance, relevance_to_each
 from mrctools.text.bleu import Reference
 from mrctools.text.sentences import clauses
 from mrctools.text.words import words
@@ -134,3 +135,19 @@ def test_only_tfidf_limits_passages_unasked():
 @pytest.mark.parametrize("method", ["lead", "bleu4", "tfidf", "ranked"])
 def test_an_empty_passage_takes_no_place(method):
     assert len(titles_kept(method, 2, {"Copper Lantern mural": "", **TOWNS})) == 2
+
+
+PHRASES = st.lists(
+    st.sampled_from(["张三", "借款", "多少", "5000元", "未还", "，", "who ", "paid ", " "]), max_size=6
+).map("".join)
+
+
+@given(
+    questions=st.lists(PHRASES, min_size=1, max_size=4),
+    sentences=st.lists(PHRASES, max_size=6),
+    chinese=st.booleans(),
+)
+def test_a_question_is_ranked_alike_alone_and_among_others(questions, sentences, chinese):
+    together = relevance_to_each(questions, sentences, chinese).tolist()
+    for question, logits in zip(questions, together, strict=True):
+        assert logits == pytest.approx(relevance(question, sentences, chinese).tolist(), abs=2e-6)

@@ -17,11 +17,15 @@ class Preference(NamedTuple):
 
 
 class Extractor(NamedTuple):
-    """Both functions get a record without labels, and are called only when something has to go."""
+    """Both functions get a record without labels, and are called only when something has to go.
+
+    `sentences_for_each`, if there is one, does the work of `sentences` for several questions on one passage.
+    """
 
     passages: Callable[[Record], Sequence[int]]
     sentences: Callable[[Record, Passage], Preference]
     max_passages: int | None = None
+    sentences_for_each: Callable[[Sequence[Record], Passage], list[Preference]] | None = None
 
 
 # Plain truncation: the first passages, and the start of each.

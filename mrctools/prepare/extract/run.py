@@ -15,7 +15,7 @@ from mrctools.prepare.batches import in_batches
 from mrctools.prepare.extract.budget import Budget
 from mrctools.prepare.extract.offsets import cut
 from mrctools.prepare.extract.registry import DEFAULT, EXTRACTORS, extractor_named
-from mrctools.prepare.extract.selection import Selector
+from mrctools.prepare.extract.selection import selectors
 from mrctools.prepare.extract.survival import Survival, survival_counts
 from mrctools.prepare.split.origins import origins_of
 from mrctools.progress import Progress
@@ -24,6 +24,8 @@ from mrctools.schema import Record
 BASELINE = "lead"
 COMPARED_LENGTHS = (128, 256, 384)
 COMPARED_PASSAGES = (2, 4, 6)
+# Larger inputs are read twice, for their origins and then to be cut, so that they need not fit in memory.
+_BYTES_READ_ONCE = 2**23
 
 
 class Trial(NamedTuple):
@@ -88,7 +90,12 @@ def extract(
     lossless = output is None or written.lossless
 
     def extracted() -> Iterator[Record]:
-        origins, records = iter(origins_of(corpus)), corpus.records()
+        records: Iterator[Record]
+        if sum(len(source.content) for source in corpus.sources) <= _BYTES_READ_ONCE:
+            inputs = list(map(list, corpus.by_input()))
+            origins, records = iter(origins_of(inputs)), chain.from_iterable(inputs)
+        else:
+            origins, records = iter(origins_of(corpus.by_input(deep=False))), corpus.records()
         for first in records:
             trials = _comparison(chosen, first) if compare else [chosen, Trial(BASELINE, chosen.budget)]
             result.survival = {trial: Survival() for trial in trials}
@@ -133,18 +140,18 @@ def _comparison(chosen: Trial, sample: Record) -> list[Trial]:
 
 
 def _shorten(trial: Trial, records: Sequence[Record]) -> list[Record]:
-    extractor = extractor_named(trial.method)
-    return [cut(record, Selector(extractor, record).select(trial.budget)) for record in records]
+    pairs = zip(records, selectors(extractor_named(trial.method), records), strict=True)
+    return [cut(record, selector.select(trial.budget)) for record, selector in pairs]
 
 
 def _measure(chosen: Trial, trials: Sequence[Trial], records: Sequence[Record]) -> Extraction:
     part = Extraction(chosen, {trial: Survival() for trial in trials}, questions=len(records))
-    extractors = {trial.method: extractor_named(trial.method) for trial in trials}
+    streams = {trial.method: selectors(extractor_named(trial.method), records) for trial in trials}
     for record in records:
-        selectors = {method: Selector(extractor, record) for method, extractor in extractors.items()}
+        by_method = {method: next(stream) for method, stream in streams.items()}
         part.units.add(chosen.budget.counter(record).unit)
         for trial, survival in part.survival.items():
-            shorter = cut(record, selectors[trial.method].select(trial.budget))
+            shorter = cut(record, by_method[trial.method].select(trial.budget))
             survival.add(survival_counts(record, shorter))
             if trial == chosen:
                 part.records.append(shorter)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mrctools.text.overlap import Floats, matches, searchable
+from mrctools.text.overlap import Floats, idf_weights, matches, searchable, weighed
 
 # A region reaches this many characters to either side of a sentence. Its line is a region too.
 _REACHES = (50, 150, 400)
@@ -17,21 +17,23 @@ _STRETCH = 400
 Bounds = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 
-def region_signals(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
-    """[sentence, signal]"""
-    texts, (first, last), stretches, size = _layout(tuple(sentences), chinese)
-    signals = np.full((1 + 2 * (1 + 2 * len(first)), len(texts)), size)
-    for own, (_, found) in zip(
-        signals[1:].reshape(2, -1, len(texts)), matches(question, texts, chinese), strict=True
-    ):
-        seen = np.zeros((len(texts) + 1, found.shape[1]))
-        found.cumsum(0, out=seen[1:])
-        holders = (seen.take(stretches[1], 0) > seen.take(stretches[0], 0)).sum(0)
-        weights = np.log((len(stretches[0]) + 1) / (holders + 0.5)) * (holders > 0)
-        weights /= weights.sum() or 1
-        covered = (seen.take(last, 0) > seen.take(first, 0)) @ weights  # [reach, sentence]
-        own[0], own[1::2], own[2::2] = found @ weights, covered, covered - covered.max(1, keepdims=True)
-    return signals.T
+def region_signals(questions: Sequence[str], sentences: Sequence[str], chinese: bool) -> Floats:
+    """[question, sentence, signal]"""
+    texts, regions, stretches, size = _layout(tuple(sentences), chinese)
+    found = matches(tuple(questions), texts, chinese).found
+    seen = np.zeros((len(found), len(texts) + 1, found.shape[2]), np.int32)
+    found.cumsum(1, np.int32, seen[:, 1:])
+
+    def held(bounds: Bounds) -> NDArray[np.bool]:
+        return seen.take(bounds[1], 1) > seen.take(bounds[0], 1)
+
+    weights = idf_weights(held(stretches))
+    covered = weighed(held(regions), weights[:, None])  # [list of terms, reach, sentence]
+    own = np.empty((len(found), 1 + 2 * covered.shape[1], len(texts)))
+    own[:, 0], own[:, 1::2] = weighed(found, weights), covered
+    own[:, 2::2] = covered - covered.max(2, keepdims=True)
+    count = len(questions)
+    return np.concatenate([np.full((count, 1, len(texts)), size), own[:count], own[count:]], 1).swapaxes(1, 2)
 
 
 @lru_cache(maxsize=16)

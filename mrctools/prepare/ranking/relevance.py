@@ -50,17 +50,25 @@ def fold_of(question: str) -> int:
 
 def features(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
     """[sentence, feature]"""
-    return np.hstack([signals(question, sentences, chinese), region_signals(question, sentences, chinese)])
+    return _features([question], sentences, chinese).squeeze(0)
+
+
+def _features(questions: Sequence[str], sentences: Sequence[str], chinese: bool) -> Floats:
+    return np.dstack([part(questions, sentences, chinese) for part in (signals, region_signals)])
 
 
 def relevance(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
     """[sentence]: the log odds of being evidence. A blanked sentence has none."""
-    logits = np.full(len(sentences), -np.inf)
-    present = [number for number, sentence in enumerate(sentences) if sentence]
-    if present:
-        own = weights()[fold_of(question)]
-        layers = own.chinese if chinese else own.english
-        logits[present] = forward(layers, features(question, [sentences[n] for n in present], chinese))
+    return relevance_to_each([question], sentences, chinese).squeeze(0)
+
+
+def relevance_to_each(questions: Sequence[str], sentences: Sequence[str], chinese: bool) -> Floats:
+    """[question, sentence]: the same, for less work a question."""
+    logits = np.full((len(questions), len(sentences)), -np.inf)
+    if present := [number for number, sentence in enumerate(sentences) if sentence]:
+        values = _features(questions, [sentences[number] for number in present], chinese)
+        own = [weights()[fold_of(question)] for question in questions]
+        logits[:, present] = forward([each.chinese if chinese else each.english for each in own], values)
     return logits
 
 
@@ -80,14 +88,16 @@ def passage_relevance(question: str, passages: Sequence[Passage], chinese: bool)
     return logits
 
 
-def forward(layers: Sequence[Layer], values: Floats) -> Floats:
-    for layer in layers[:-1]:
-        values = np.maximum(_convolve(values, *layer), 0)
-    return np.round(_convolve(values, *layers[-1])[:, 0], _DECIMALS)
+def forward(networks: Sequence[Sequence[Layer]], values: Floats) -> Floats:
+    """[question, sentence], from each question's own layers and [question, sentence, feature]."""
+    for depth, layers in enumerate(zip(*networks, strict=True)):
+        kernels, biases = map(np.array, zip(*layers, strict=True))
+        values = _convolve(np.maximum(values, 0) if depth else values, kernels, biases)
+    return values[..., 0].round(_DECIMALS)
 
 
-def _convolve(values: Floats, kernel: Floats, bias: Floats) -> Floats:
-    count, reach = len(values), len(kernel) // 2
-    padded = np.zeros((count + 2 * reach, values.shape[1]))
-    padded[reach : reach + count] = values
-    return sum((padded[shift : shift + count] @ tap for shift, tap in enumerate(kernel)), start=bias)
+def _convolve(values: Floats, kernels: Floats, biases: Floats) -> Floats:
+    (questions, count, _), window = values.shape, kernels.shape[1]
+    taps = np.zeros((questions, window, count + window - 1, biases.shape[1]))
+    taps[:, :, window // 2 : window // 2 + count] = values[:, None] @ kernels
+    return sum((taps[:, shift, shift : shift + count] for shift in range(window)), start=biases[:, None])

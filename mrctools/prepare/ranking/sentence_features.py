@@ -5,8 +5,19 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mrctools.text.overlap import Floats, idf_weights, matches, presence, searchable, terms
+from mrctools.text.overlap import (
+    Floats,
+    Matches,
+    idf_weights,
+    matches,
+    presences,
+    searchable,
+    share,
+    terms,
+    weighed,
+)
 
 # How a question asks for a kind of answer, and how a sentence shows that it holds one.
 _KINDS = {
@@ -55,56 +66,61 @@ _SHOWS = [re.compile(pattern) for pattern in (*(shows for _, shows in _KINDS.val
 _QUESTION_WORD = re.compile(r"什么|多少|是否|如何|[哪谁何几怎]|\b(?:wh(?:at|o|om|ich|en|ere|y)|how)\b")
 
 
-def signals(question: str, sentences: Sequence[str], chinese: bool) -> Floats:
-    """[sentence, signal]"""
+def signals(questions: Sequence[str], sentences: Sequence[str], chinese: bool) -> Floats:
+    """[question, sentence, signal]. On arrays this small, several questions take little longer than one."""
     texts, sizes, form = _form(tuple(sentences), chinese)
-    singles, pairs = both = matches(question, texts, chinese)
-    weights = [idf_weights(found) for _, found in both]
-    best = int((singles.found @ weights[0] + pairs.found @ weights[1]).round(9).argmax())
-    lowered, asked_text = question.lower(), searchable(question, chinese)
-    asked = np.array([pattern.search(lowered) is not None for pattern in _ASKS], np.float64)
-    steps = np.arange(-best, len(texts) - best)
+    matched, count = matches(tuple(questions), texts, chinese), len(questions)
+    weights = idf_weights(matched.found)
+    own = weighed(matched.found, weights)
+    best = (own[:count] + own[count:]).round(9).argmax(1)
+    coverage = _coverage(matched, weights, _focus(matched, questions, chinese), np.concatenate([best, best]))
+    asked = np.array(
+        [[bool(ask.search(text)) for ask in _ASKS] for text in map(str.lower, questions)], np.float64
+    )
+    steps = np.arange(len(texts)) - best[:, None]
     nearness = 1 / (1 + np.abs(steps))
-    echoes = presence(terms(sentences[best][:200], chinese)[chinese], texts)
-    echoes[best] = 0
-    columns = [
-        *_coverage(singles.found, weights[0], _focus(singles.terms, asked_text), best),
-        *_coverage(pairs.found, weights[1], _focus(pairs.terms, asked_text), best),
-        singles.found.sum(1) / sizes,
-        echoes @ idf_weights(echoes),
+    echoes = presences([terms(sentences[place][:200], chinese)[chinese] for place in best.tolist()], texts)
+    echoes[steps == 0] = 0
+    others = [
+        matched.found[:count].sum(2) / sizes,
+        weighed(echoes, idf_weights(echoes)),
         nearness * (steps < 0),
         nearness * (steps > 0),
-        asked[: len(_KINDS)] @ form[: len(_KINDS)],
+        asked[:, : len(_KINDS)] @ form[: len(_KINDS)],
     ]
-    return np.concatenate([columns, form, asked[:, None].repeat(len(texts), 1)]).T
+    everywhere = form[:, None].repeat(count, 1), asked.T[..., None].repeat(len(texts), 2)
+    return np.concatenate([coverage[:, :count], coverage[:, count:], others, *everywhere]).transpose(1, 2, 0)
 
 
-def _focus(wanted: Sequence[str], question: str) -> Floats:
-    """[term]: how near each is to the question word, whose neighbours tend to be the answer's too."""
-    word = _QUESTION_WORD.search(question)
-    centre = word.start() if word else len(question)
-    distances = np.array([abs(question.rfind(term) - centre) for term in wanted])
-    nearness: Floats = np.exp(distances * -4 / len(question or " "))
-    return nearness
+def _focus(matched: Matches, questions: Sequence[str], chinese: bool) -> Floats:
+    """[list, term]: how near each is to the question word, whose neighbours tend to be the answer's too."""
+    texts = [searchable(question, chinese) for question in questions]
+    centres = [word.start() if (word := _QUESTION_WORD.search(text)) else len(text) for text in texts]
+    distances = np.zeros((len(matched.terms), matched.found.shape[2]))
+    for row, wanted, text, centre in zip(distances, matched.terms, texts * 2, centres * 2, strict=True):
+        row[: len(wanted)] = [abs(text.rfind(term) - centre) / len(text) for term in wanted]
+    return np.exp(-4 * distances)
 
 
-def _coverage(found: Floats, weights: Floats, focus: Floats, best: int) -> list[Floats]:
-    """How much of the question each sentence holds: alone, with its neighbours, and beyond the best one."""
-    own = found @ weights
-    padded = np.zeros((len(found) + 2, found.shape[1]))
-    padded[1:-1] = found
-    around = np.maximum(np.maximum(padded[:-2], padded[2:]), found) @ weights
-    focused = found @ (weights * focus)
-    beyond = found @ (weights * (1 - found[best]))
-    seen = found.cumsum(0)
-    return [
-        own,
-        *(values / (values.max() or 1) for values in (own, around, focused, beyond)),
-        beyond,
-        found.sum(1) / (found.shape[1] or 1),
-        (found * (seen == 1)) @ weights,
-        np.minimum(found @ (seen[-1] == 1), 4) / 4,
-    ]
+def _coverage(matched: Matches, weights: Floats, focus: Floats, best: NDArray[np.intp]) -> Floats:
+    """[signal, list, sentence]: how much each sentence holds: alone, with its neighbours, beyond the best."""
+    found = matched.found
+    around = found.copy("K")
+    np.maximum(around[:, 1:], found[:, :-1], out=around[:, 1:])
+    np.maximum(around[:, :-1], found[:, 1:], out=around[:, :-1])
+    own, beyond = weighed(found, weights), weighed(found, weights * (1 - found[np.arange(len(best)), best]))
+    scaled = np.array([own, weighed(around, weights), weighed(found, weights * focus), beyond])
+    seen = found.cumsum(1)
+    return np.array(
+        [
+            own,
+            *share(scaled, scaled.max(2, keepdims=True)),
+            beyond,
+            found.sum(2) / [[len(wanted) or 1] for wanted in matched.terms],
+            weighed(found * (seen == 1), weights),
+            np.minimum(weighed(found, seen[:, -1] == 1), 4) / 4,
+        ]
+    )
 
 
 @lru_cache(maxsize=16)

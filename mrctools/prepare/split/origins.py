@@ -1,11 +1,11 @@
 """What `extract` notes before it cuts, so that a later split keeps together all that it would have."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mrctools.formats.corpus import Corpus
 from mrctools.prepare.split.grouping import Grouping
 from mrctools.schema import Record
 
@@ -27,9 +27,9 @@ class Origin(Struct, gc=False):
         return replace(record, source_contexts=sorted(hashes))
 
 
-def origins_of(corpus: Corpus) -> list[Origin]:
+def origins_of(inputs: Iterable[Iterable[Record]]) -> list[Origin]:
     grouping, added = Grouping(), []
-    for records in corpus.by_input(deep=False):
+    for records in inputs:
         added += [(grouping.add(record), record.group) for record in records]
         grouping.end_file()
     grouping.join(cautious=True)

@@ -57,7 +57,9 @@ class Context:
         """In the form in which another process can hand them over."""
         if not self.places:
             return b""
-        return signals(self.record.question, self.sentences, self.record.chinese).astype(np.float32).tobytes()
+        return (
+            signals([self.record.question], self.sentences, self.record.chinese).astype(np.float32).tobytes()
+        )
 
     @property
     def _signals(self) -> Array:
