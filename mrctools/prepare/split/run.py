@@ -1,12 +1,12 @@
 """The `split` command as a function."""
 
+import hashlib
 import os
-import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from itertools import accumulate, repeat
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from itertools import islice, repeat
 from typing import IO, Any
 
 import msgspec
@@ -25,12 +25,14 @@ from mrctools.prepare.convert import Composition, Kind, Lines, lines_of
 from mrctools.prepare.split.folder import MANIFEST, replacing, require_folder
 from mrctools.prepare.split.grouping import Grouping, Ties, ties_of
 from mrctools.prepare.split.keep import EarlierSplit, Kept, keys_of
+from mrctools.prepare.split.spool import Spool
 from mrctools.prepare.split.stratify import DEFAULT_RATIO, Group, assign, weights_of
 from mrctools.progress import Progress
 from mrctools.schema import Record
 
 _MANIFEST_VERSION = 1
 _TOLERATED_POINTS = 2
+_LINES_AT_ONCE = 256
 _BYTES_WORTH_A_CORE = 2**23
 
 
@@ -79,40 +81,6 @@ class Split(Struct):
         return self.manifest() | {"warnings": self.warnings}
 
 
-class _Spool:
-    """Encoded records wait on disk until their parts are known, so that the input is read once."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._encode = msgspec.json.Encoder().encode
-        self._sizes: list[int] = []
-        self.names: list[str] = []
-        self.kinds: list[Kind] = []
-        self._known: dict[Kind, Kind] = {}
-
-    def add(self, lines: Lines, names: Iterable[str]) -> None:
-        self._file.write(lines.content)
-        self._sizes += lines.sizes
-        self.names += names
-        self.kinds += map(self._known.setdefault, lines.kinds, lines.kinds)
-
-    def lines(self, groups: Sequence[Group], part: str | None = None) -> Iterator[bytes]:
-        """The records of one part, or of all, each with the name of its group."""
-        self._file.flush()
-        # Unbuffered, or each part would read the others' records too.
-        with open(self._file.fileno(), "rb", buffering=0, closefd=False) as file:
-            starts = accumulate(self._sizes, initial=0)
-            for start, size, name, group in zip(starts, self._sizes, self.names, groups, strict=False):
-                if part in (None, group.part):
-                    file.seek(start)
-                    line = file.read(size)
-                    if group.name != name:
-                        # Quotes inside a JSON string are escaped, so only the field itself can match.
-                        old, new = (b'"group":' + self._encode(each) for each in (name, group.name))
-                        line = line.replace(old, new, 1)
-                    yield line
-
-
 _decode = msgspec.json.Decoder(Record).decode
 
 
@@ -144,13 +112,12 @@ def split(
     if earlier:
         weights = earlier.weights(None if ratio is None else weights)
         fields = fields or earlier.group_by
-    with tempfile.TemporaryFile(buffering=2**20) as file:
+    with closing(Spool()) as spool:
         is_large = sum(len(source.content) for source in corpus.sources) > _BYTES_WORTH_A_CORE
         digests = Background(lambda: [source.sha256() for source in corpus.sources], list[str], is_large)
-        spool = _Spool(file)
         groups, near_duplicates = _read(corpus, fields, spool, earlier, seed)
         if earlier:
-            earlier.pin(groups, lambda: map(_decode, spool.lines(groups)))
+            earlier.pin(groups, lambda: (_decode(line) for _, line in spool.lines(groups)))
         distinct = list({id(group): group for group in groups}.values())
         assign(distinct, weights)
 
@@ -168,12 +135,11 @@ def split(
         if earlier:
             result.kept = earlier.outcome(groups)
             result.warnings += earlier.warnings(result.kept)
-        lines = {name: spool.lines(groups, name) for name in parts}
         if output is None:
-            for name, part in parts.items():
-                part.records = list(map(_decode, lines[name]))
+            for name, line in spool.lines(groups, last_time=True):
+                parts[name].records.append(_decode(line))
         else:
-            _write(result, lines, os.fspath(output), target, corpus.paths)
+            _write(result, spool, groups, os.fspath(output), target, corpus.paths)
     return result
 
 
@@ -186,7 +152,7 @@ class _ReadBatch(Struct):
 
 
 def _read(
-    corpus: Corpus, fields: list[str], spool: _Spool, earlier: EarlierSplit | None, seed: int
+    corpus: Corpus, fields: list[str], spool: Spool, earlier: EarlierSplit | None, seed: int
 ) -> tuple[list[Group], int]:
     """The group of each question, and the number of contexts that have a near-duplicate."""
 
@@ -213,7 +179,7 @@ def _read(
     return _groups(grouping, contexts, spool, seed), len(grouping.near_duplicates)
 
 
-def _groups(grouping: Grouping, contexts: list[int], spool: _Spool, seed: int) -> list[Group]:
+def _groups(grouping: Grouping, contexts: list[int], spool: Spool, seed: int) -> list[Group]:
     """A group stands where its first context does, so one that grows can move only towards train."""
     kinds: dict[int, list[Kind]] = defaultdict(list)
     for context, kind in zip(contexts, spool.kinds, strict=True):
@@ -269,26 +235,35 @@ def _off_share(parts: dict[str, Part], weights: dict[str, int], kept: bool) -> l
 
 
 def _write(
-    result: Split, lines: dict[str, Iterator[bytes]], folder: str, target: Format, inputs: list[str]
+    result: Split, spool: Spool, groups: list[Group], folder: str, target: Format, inputs: list[str]
 ) -> None:
     """No file takes its name until all are complete."""
     paths = {name: os.path.join(folder, name + target.suffix) for name in result.parts}
-    with (
-        replacing(folder, list(paths.values()), inputs),
-        ExitStack() as stack,
-        ThreadPoolExecutor(1) as hasher,
-    ):
+    with replacing(folder, list(paths.values()), inputs), ExitStack() as stack:
         manifest_file = stack.enter_context(atomic(os.path.join(folder, MANIFEST)))
-        digests = {}
-        for name, path in paths.items():
-            file = stack.enter_context(atomic(path))
-            if target is MRC:
-                file.writelines(lines[name])
-            else:
-                result.warnings += write_records(map(_decode, lines[name]), file, path, target).warnings
+        files = {name: stack.enter_context(atomic(path)) for name, path in paths.items()}
+        digests = _copy(spool.lines(groups, last_time=True), files) if target is MRC else {}
+        for name, file in files.items():
+            if target is not MRC:
+                records = (_decode(line) for part, line in spool.lines(groups) if part == name)
+                result.warnings += write_records(records, file, paths[name], target).warnings
             file.flush()
-            digests[name] = hasher.submit(sha256_of, file.name)
-        for name, part in result.parts.items():
-            part.file, part.sha256 = os.path.basename(paths[name]), digests[name].result()
+            part = result.parts[name]
+            part.file, part.sha256 = os.path.basename(paths[name]), digests.get(name) or sha256_of(file.name)
         manifest_file.write(pretty_json(result.manifest()))
         manifest_file.flush()
+
+
+def _copy(lines: Iterator[tuple[str, bytes]], files: Mapping[str, IO[bytes]]) -> dict[str, str]:
+    """Writes each line to its part, and returns the parts' hashes, which another thread works out."""
+    digests = {name: hashlib.sha256() for name in files}
+    hashing: list[Future[None]] = []
+    with ThreadPoolExecutor(1) as hasher:
+        while batch := list(islice(lines, _LINES_AT_ONCE)):
+            contents = {name: b"".join([line for part, line in batch if part == name]) for name in files}
+            for earlier in hashing:
+                earlier.result()
+            hashing = [hasher.submit(digests[name].update, content) for name, content in contents.items()]
+            for name, content in contents.items():
+                files[name].write(content)
+    return {name: digest.hexdigest() for name, digest in digests.items()}
