@@ -1,6 +1,8 @@
 """Our own JSON Lines."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from itertools import chain
 
 import msgspec
@@ -18,7 +20,7 @@ class _SkimmedAnswer(Struct, gc=False):
     type: AnswerType
     text: str
     evidence: Raw = Raw(b"null")
-    spans: list[Span] = []
+    spans: Raw = Raw(b"[]")
 
 
 class _SkimmedRecord(Struct, gc=False):
@@ -34,7 +36,7 @@ class _SkimmedRecord(Struct, gc=False):
     answers: list[_SkimmedAnswer] | None = None
     evidence: list[Fact] | None = None
     evidence_source: str | None = None
-    slices: tuple[Slice, ...] = ()
+    slices: Raw = Raw(b"[]")
 
 
 class _CitedPassages(Struct, gc=False):
@@ -43,6 +45,9 @@ class _CitedPassages(Struct, gc=False):
 
 
 _NO_ANSWER = [_SkimmedAnswer("unanswerable", "")]
+# In JSON. Most answers have one span, which scoring does not need.
+_SHORTEST_TWO_SPANS = len(msgspec.json.encode([Span(0, 0, 0)] * 2))
+_decode_spans = msgspec.json.Decoder(list[Span]).decode
 _decode_facts = msgspec.json.Decoder(list[Fact] | None).decode
 
 
@@ -106,10 +111,17 @@ def _verify(source: Source, record: Record) -> None:
 
 
 def _skim(source: Source, derived: bool) -> list[Question]:
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        return _skimmed(source, derived)
+    # Reading each record whole says what is wrong with it.
+    return list(map(question_of, _read(source, deep=False)))
+
+
+def _skimmed(source: Source, derived: bool) -> list[Question]:
     items = source.skim(_SkimmedRecord, keep=False)
     if not all(item.group and 1 <= item.version <= VERSION for item in items):
         return [question_of(record) for record in _read(source, deep=False)]
-    slices = {own: tuple(map(msgspec.structs.astuple, own)) for own in {item.slices for item in items}}
+    slices_of = cache(_slices)
     questions = []
     for item in items:
         answers = item.answers or _NO_ANSWER
@@ -123,14 +135,14 @@ def _skim(source: Source, derived: bool) -> list[Question]:
             texts,
             main,
             answers[main].type,
-            slices[item.slices],
+            slices_of(bytes(item.slices)),
             item.question,
             item.passages,
             _passages,
         )
         for answer in answers:
-            if len(answer.spans) > 1:
-                question.pieces = [base.pieces_of(each.text, each.spans) for each in answers]
+            if len(answer.spans) >= _SHORTEST_TWO_SPANS:
+                question.pieces = _pieces(answers)
         question.origin = item.origin
         question.source_id, method = item.source_id, item.evidence_source or ANNOTATED
         if item.evidence is not None and (derived or method == ANNOTATED):
@@ -141,6 +153,15 @@ def _skim(source: Source, derived: bool) -> list[Question]:
         if len(questions) % 4096 == 0:
             source.release()
     return questions
+
+
+def _slices(content: bytes) -> base.Slices:
+    return tuple((piece.name, piece.value) for piece in msgspec.json.decode(content, type=list[Slice]))
+
+
+def _pieces(answers: list[_SkimmedAnswer]) -> list[list[str]] | None:
+    pieces = [base.pieces_of(answer.text, _decode_spans(answer.spans)) for answer in answers]
+    return pieces if max(map(len, pieces)) > 1 else None
 
 
 def _has_title(fact: Fact) -> bool:

@@ -87,8 +87,9 @@ class Scorer(Struct, frozen=True, kw_only=True):
         fields = Fields(
             id=self.id_field, answer=self.answer_field, evidence=self.evidence_field, gold=self.gold_field
         )
-        # Opened before the runs are read, so that the two never peak in memory together.
         whole = None if gold is None else as_gold(gold, self.rules, self.format, self.encoding)
+        if whole and not whole.derives:
+            _ = whole.questions  # Before the runs, so that the two never peak in memory together.
         seeds = [runs_in(given, fields) for given in systems]
         inputs = [one for system in seeds for one in system]
         # A pipe can be read only once, and a fault on the other core is met again on this one.

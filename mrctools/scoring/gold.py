@@ -45,7 +45,8 @@ class Gold:
         self._everything: list[Question] = questions or []
         self._has_foreign_rules = False
         self._finish: Callable[[], None] = lambda: None
-        self._derives = questions is None and any(format.derives_evidence for format in corpus.formats)
+        # Whether a run with evidence needs another reading of it.
+        self.derives = questions is None and any(format.derives_evidence for format in corpus.formats)
         if questions is not None:
             self.questions = questions
         else:
@@ -64,7 +65,7 @@ class Gold:
 
     def with_evidence(self) -> "Gold":
         """The same gold with evidence derived where it has none, which takes reading its passages."""
-        return self._with_evidence if self._derives else self
+        return self._with_evidence if self.derives else self
 
     def _read(self, derived: bool) -> list[Question]:
         everything, self._finish = self.corpus.questions(derived)
