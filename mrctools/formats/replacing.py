@@ -2,8 +2,7 @@
 
 import os
 from contextlib import suppress
-
-from msgspec import Raw
+from typing import Any
 
 from mrctools.errors import InputError
 from mrctools.files import Path, is_stream
@@ -32,9 +31,15 @@ def _has_predictions(path: Path) -> bool:
     with suppress(InputError):
         source = Source(path, None, lambda names: "id" in names)
         # A submission has no rows if every question failed.
-        if not source.skim(Raw):
+        if not (rows := source.skim(dict[str, Any])):
             return True
-        row = source.first
-        is_keyed_by_id = source.is_one_object and all(isinstance(value, str) for value in row.values())
-        return is_keyed_by_id or any(row.keys() <= fields for fields in _FIELDS)
+        if source.is_one_object and all(isinstance(value, str) for value in rows[0].values()):
+            return True
+        return all(map(_is_prediction, rows))
     return False
+
+
+def _is_prediction(row: dict[str, Any]) -> bool:
+    # MS MARCO's references have the fields of its submissions, but some have several answers.
+    answers = row.get("answers", [""])
+    return any(row.keys() <= fields for fields in _FIELDS) and isinstance(answers, list) and len(answers) == 1

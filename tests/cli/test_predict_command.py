@@ -47,6 +47,14 @@ def test_a_file_of_another_kind_is_left_alone(cli, model, tmp_path, name):
     assert path.read_bytes() == before
 
 
+def test_references_in_a_submissions_layout_are_left_alone(model, save):
+    path = save(
+        "references.json", [{"query_id": 1, "answers": ["a"]}, {"query_id": 2, "answers": ["b", "c"]}]
+    )
+    with pytest.raises(mrctools.InputError, match="does not hold predictions"):
+        mrctools.predict(model, RECORDS[:2], path)
+
+
 def test_the_shell_completes_the_settings_that_a_model_lets_change(model):
     words = {"COMP_WORDS": f"mrctools predict {model.as_posix()} test.json --set ", "COMP_CWORD": "5"}
     result = CliRunner().invoke(
