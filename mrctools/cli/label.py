@@ -22,14 +22,7 @@ from mrctools.cli import names, options
     shell_complete=names.presets,
     help="For self-training: cpu, gpu or paper.  [default: by the hardware]",
 )
-@click.option(
-    "--set",
-    "settings",
-    metavar="KEY=VALUE",
-    multiple=True,
-    shell_complete=names.settings("self-training"),
-    help="For self-training: one setting.",
-)
+@options.settings("For self-training: one setting.", "self-training")
 @click.option(
     "--seed", type=click.IntRange(0, 2**32 - 2), metavar="N", help="For self-training.  [default: 0]"
 )

@@ -108,16 +108,16 @@ def runs_and_gold(files: tuple[str, ...], gold_field: str | None) -> tuple[tuple
     return (files, None) if gold_field else (files[:-1], files[-1])
 
 
+def settings(text: str, usual_reader: str | None = None) -> Callable[[Command], Command]:
+    keys = names.settings(usual_reader)
+    return click.option(
+        "--set", "settings", metavar="KEY=VALUE", multiple=True, shell_complete=keys, help=text
+    )
+
+
 def untrained_reader(command: Command) -> Command:
     """Adds `reader` and `settings`, to a command whose first argument is an optional MODEL_DIR."""
-    command = click.option(
-        "--set",
-        "settings",
-        metavar="KEY=VALUE",
-        multiple=True,
-        shell_complete=names.settings(),
-        help="Change one of the reader's settings.",
-    )(command)
+    command = settings("Change one of the reader's settings.")(command)
     return click.option(
         "--reader",
         metavar="NAME",

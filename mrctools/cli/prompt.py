@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from mrctools.cli import names, options
+from mrctools.cli import options
 
 
 @click.command("prompt")
@@ -12,14 +12,7 @@ from mrctools.cli import names, options
 @click.option("--shots", type=int, metavar="N", help="Put N worked examples before each question.")
 @click.option("--shots-from", metavar="TRAIN", type=options.PATH, help="The labelled file of the examples.")
 @click.option("--template", metavar="FILE", type=options.PATH, help="Your own wording of the prompt.")
-@click.option(
-    "--set",
-    "settings",
-    metavar="KEY=VALUE",
-    multiple=True,
-    shell_complete=names.settings("llm"),
-    help="Change a setting of llm.",
-)
+@options.settings("Change a setting of llm.", "llm")
 @click.option("--sample", type=int, metavar="N", help="Write only N questions, drawn by whole contexts.")
 @click.option("--seed", metavar="N", default=0, show_default=True, help="The seed that draws the sample.")
 @options.reading

@@ -27,14 +27,7 @@ from mrctools.cli import names, options
     "--encoder", metavar="NAME", help="A Hugging Face name or a folder.  [default: by the language]"
 )
 @click.option("--config", metavar="FILE", type=options.PATH, help="A TOML file of settings, over the preset.")
-@click.option(
-    "--set",
-    "settings",
-    metavar="KEY=VALUE",
-    multiple=True,
-    shell_complete=names.settings(),
-    help="One setting, over the file.",
-)
+@options.settings("One setting, over the file.")
 @click.option("--seed", metavar="N", default=0, show_default=True, help="The first seed.")
 @click.option("--seeds", metavar="N", default=1, show_default=True, help="Train this many, into DIR/seed-N.")
 @click.option("--resume", is_flag=True, help="Go on with a run that was stopped.")
