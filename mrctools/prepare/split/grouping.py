@@ -49,7 +49,7 @@ class _Unions:
 
 def letter_bytes(text: str) -> bytes:
     """The letters and digits alone, in lower case. Split positions and stored hashes hang on these bytes."""
-    plain = text.encode(errors="ignore").translate(_ASCII_LOWER, _NOT_ASCII_LETTERS)
+    plain = text.encode("utf-8", "ignore").translate(_ASCII_LOWER, _NOT_ASCII_LETTERS)
     # A long English text is known well enough without its few accented letters.
     # The pattern below would make a split of HotpotQA take twice as long.
     if text.isascii() or len(plain) > max(100, len(text) * 2 // 3):
@@ -87,9 +87,9 @@ class Ties(Struct, array_like=True, gc=False):
 def ties_of(record: Record) -> Ties:
     # After `extract`, a record's group still names the whole context.
     group, question = record.group or group_of(record), _hash(letter_bytes(record.question))
-    context = _context(tuple([passage.text for passage in record.passages])) or ContextHashes(
-        _hash(group.encode())
-    )
+    passages = record.passages
+    own = _single_context(passages[0].text) if len(passages) == 1 else _context([p.text for p in passages])
+    context = own or ContextHashes(_hash(group.encode()))
     ties = Ties(context, question if record.question.strip() else None, group, record.source_contexts)
     if len(record.passages) == 1:
         if source_format(record).titles_name_documents and _ONLY_DOCUMENT not in record.extra:
@@ -102,9 +102,13 @@ def ties_of(record: Record) -> Ties:
     return ties
 
 
-# The questions on one context follow each other.
 @lru_cache(maxsize=1)
-def _context(passages: tuple[str, ...]) -> ContextHashes | None:
+def _single_context(passage: str) -> ContextHashes | None:
+    """The questions on one passage follow each other."""
+    return _context([passage])
+
+
+def _context(passages: Iterable[str]) -> ContextHashes | None:
     texts = list(filter(None, map(letter_bytes, passages)))
     if not texts:
         return None
