@@ -7,39 +7,38 @@ from typing import Any
 from mrctools.errors import InputError
 from mrctools.files import Path, is_stream
 from mrctools.formats.source import Source
+from mrctools.formats.table import is_header
 from mrctools.schema import Prediction
 
-# The fields of a row in each layout that `submissions` writes, but for the one that is keyed by id.
-_FIELDS = (
-    set(Prediction.__struct_fields__),
-    {"answer", "sp"},
-    {"question_id", "question_type", "answers", "yesno_answers", "entity_answers"},
-    {"query_id", "answers"},
-)
+_OWN_FIELDS = set(Prediction.__struct_fields__)
+_DUREADER_BLANKS: dict[str, Any] = {"yesno_answers": [], "entity_answers": [[]]}
 
 
 def refuse_other_content(path: Path) -> None:
     """A slip such as `-o dev.json` must not cost anyone their data."""
-    if not is_stream(path) and os.path.isfile(path) and os.path.getsize(path) and not _has_predictions(path):
-        raise InputError(
-            f"{os.fspath(path)}: exists, and does not hold predictions as `predict` writes them. "
-            "Choose another name, or remove that file."
-        )
-
-
-def _has_predictions(path: Path) -> bool:
+    if is_stream(path) or not os.path.isfile(path) or not os.path.getsize(path):
+        return
+    cause = "does not hold predictions as `predict` writes them"
     with suppress(InputError):
         source = Source(path, None, lambda names: "id" in names)
         # A submission has no rows if every question failed.
-        if not (rows := source.skim(dict[str, Any])):
-            return True
-        if source.is_one_object and all(isinstance(value, str) for value in rows[0].values()):
-            return True
-        return all(map(_is_prediction, rows))
-    return False
+        rows = source.skim(dict[str, Any])
+        if all(map(_is_prediction, rows)) or _is_by_id(source, rows[0]):
+            return
+        if rows[0].keys() == {"query_id", "answers"}:
+            cause = "may hold MS MARCO's references, which look just like its predictions"
+    raise InputError(f"{os.fspath(path)}: exists, and {cause}. Choose another name, or remove that file.")
+
+
+def _is_by_id(source: Source, whole: dict[str, Any]) -> bool:
+    """A file of one question can be an object of texts too."""
+    is_of_texts = source.is_one_object and all(isinstance(value, str) for value in whole.values())
+    return is_of_texts and not is_header(list(whole))
 
 
 def _is_prediction(row: dict[str, Any]) -> bool:
-    # MS MARCO's references have the fields of its submissions, but some have several answers.
-    answers = row.get("answers", [""])
-    return any(row.keys() <= fields for fields in _FIELDS) and isinstance(answers, list) and len(answers) == 1
+    """In a layout that `submissions` writes. With fewer fields, a row may well be someone's references."""
+    if row.keys() == {"question_id", "question_type", "answers", *_DUREADER_BLANKS}:
+        answers = row["answers"]
+        return isinstance(answers, list) and len(answers) == 1 and row == row | _DUREADER_BLANKS
+    return row.keys() == {"answer", "sp"} or {"id", "answer"} <= row.keys() <= _OWN_FIELDS

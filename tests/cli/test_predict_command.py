@@ -22,7 +22,7 @@ def model(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "to"),
     [
-        *(("pred.json", to) for to, format in FORMATS.items() if format.layout),
+        *(("pred.json", to) for to, format in FORMATS.items() if format.layout not in (None, "msmarco")),
         *((name, "mrc") for name in ("pred.json", "pred.jsonl.gz", "pred.csv", "pred.xlsx")),
     ],
 )
@@ -47,12 +47,26 @@ def test_a_file_of_another_kind_is_left_alone(cli, model, tmp_path, name):
     assert path.read_bytes() == before
 
 
-def test_references_in_a_submissions_layout_are_left_alone(model, save):
-    path = save(
-        "references.json", [{"query_id": 1, "answers": ["a"]}, {"query_id": 2, "answers": ["b", "c"]}]
-    )
-    with pytest.raises(mrctools.InputError, match="does not hold predictions"):
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"query_id": 1, "answers": ["a"]}, {"query_id": 2, "answers": ["b", "c"]}],
+        [{"query_id": 1, "answers": ["a"]}, {"query_id": 2, "answers": ["b"]}],
+        [{"question_id": 1, "answers": ["a"]}],
+        [
+            {"question_id": 1, "question_type": "YES_NO", "answers": ["a"]}
+            | {"yesno_answers": ["Yes"], "entity_answers": [[]]}
+        ],
+        [{"id": "1"}, {"id": "2"}],
+        {"context": "The loan was repaid.", "question": "What was repaid?", "answer": "The loan"},
+    ],
+)
+def test_data_that_looks_like_a_submission_is_left_alone(model, save, content):
+    path = save("references.json", content)
+    before = path.read_bytes()
+    with pytest.raises(mrctools.InputError, match="Choose another name"):
         mrctools.predict(model, RECORDS[:2], path)
+    assert path.read_bytes() == before
 
 
 def test_the_shell_completes_the_settings_that_a_model_lets_change(model):
