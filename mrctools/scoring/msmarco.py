@@ -11,12 +11,10 @@ from mrctools.formats.msmarco import NO_ANSWER
 from mrctools.parallel import map_halves
 from mrctools.scoring.corpus_bleu import counts_of
 from mrctools.scoring.jackknife import Counts
-from mrctools.text.english import english
+from mrctools.text.english import LONGEST_RUN, english
 from mrctools.text.rouge import rouge_l
 
 BLEU = ("bleu_1", "bleu_2", "bleu_3", "bleu_4")
-# spaCy's time grows with the square of a word's length.
-_LONGEST_WORD = 10_000
 _WORTH_A_CORE = 1000
 
 # A question's ROUGE-L, and its counts for BLEU and for answerability.
@@ -55,9 +53,9 @@ def _tokenizer() -> Callable[[str], list[str]]:
 @lru_cache(maxsize=2**16)
 def tokens(text: str) -> list[str]:
     """In lower case. An empty text, and white space other than one space, give an empty token."""
-    if len(text) > _LONGEST_WORD and max(map(len, text.split()), default=0) > _LONGEST_WORD:
+    if len(text) > LONGEST_RUN and max(map(len, text.split()), default=0) > LONGEST_RUN:
         raise InputError(
-            f"The answer that starts {text[:20]!r} has more than {_LONGEST_WORD:,} characters without a "
+            f"The answer that starts {text[:20]!r} has more than {LONGEST_RUN:,} characters without a "
             "space, the limit of the msmarco rules. Shorten it, or write null to count it as failed."
         )
     return _tokenizer()(text) or [""]

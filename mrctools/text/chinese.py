@@ -15,7 +15,8 @@ _RARE = re.compile("([\u3400-\u4dbf\u9fd6-\u9fff\ud800-\udfff\uf900-\ufaff\U0002
 # Two or more pieces in a row that are no longer dictionary words, each with a space before and after it.
 _LEFT_OVER = re.compile(r" (?:(?:[\u4e00-\u9fd5+#&._%-]|[a-zA-Z0-9]++) ){2,}+")
 # The model reads each stretch of Chinese by itself. Apart from the numbers between them, most are seen again.
-_BLOCKS = re.compile("[\u4e00-\u9fd5]+|[^\u4e00-\u9fd5]+").findall
+# Its time grows with the square of the length, so a stretch far longer than any in real text is cut.
+_BLOCKS = re.compile("[\u4e00-\u9fd5]{1,1000}|[^\u4e00-\u9fd5]+").findall
 # jieba counts one word twice in its total of frequencies, and the total's last digits decide ties.
 _COUNTED_TWICE = 3
 

@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate, pairwise
 
-from mrctools.text.english import english
+from mrctools.text.english import english, tokenized
 
 # Stored sentence numbers depend on this rule. A comma between a digit and exactly three digits does not cut.
 _CLAUSE_END = re.compile(r"(?<=[，。；！？,;!?])(?!(?<=\d[，,])\d{3}(?!\d))")
@@ -16,7 +16,7 @@ def clauses(text: str) -> list[str]:
 
 
 def english_sentences(text: str) -> list[str]:
-    starts = [sentence.start_char for sentence in english()(text).sents]
+    starts = [sentence.start_char for sentence in english()(tokenized(text)).sents]
     return [text[start:end] for start, end in pairwise([0, *starts[1:], len(text)]) if end > start]
 
 

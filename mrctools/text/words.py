@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import filterfalse
 
-from mrctools.text.english import english
+from mrctools.text.english import english, tokenized
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
@@ -43,7 +43,7 @@ def lower_words(sentences: tuple[str, ...], chinese: bool) -> list[list[str]]:
 # Small, since its texts can be whole passages: enough for the trials on one record.
 @lru_cache(maxsize=2**8)
 def _english_words(text: str) -> tuple[str, ...]:
-    tokens = english().tokenizer(text).to_array("ORTH").tolist()
+    tokens = tokenized(text).to_array("ORTH").tolist()
     return tuple(filterfalse(str.isspace, map(_english_text, tokens)))
 
 

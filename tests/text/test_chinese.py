@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -39,3 +41,11 @@ def test_equally_likely_cuts_are_settled_as_jieba_settles_them(jiebas_words):
 def test_the_words_of_real_judgments_are_jiebas(jiebas_words, data):
     for record in load(data / "cail2020/train.json")[::25]:
         assert words(record.passages[0].text, chinese=True) == jiebas_words(record.passages[0].text)
+
+
+def test_a_huge_run_of_unknown_words_is_cut_quickly():
+    text = "仝亍梁" * 40_000
+    words("梁梁", chinese=True)
+    start = time.process_time()
+    assert "".join(words(text, chinese=True)) == text
+    assert time.process_time() - start < 5

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mrctools import load
+from mrctools.text.english import LONGEST_RUN
 from mrctools.text.sentences import english_sentences
 from mrctools.text.words import words
 
@@ -68,3 +69,13 @@ def test_a_command_on_english_data_does_not_import_torch(save):
     imported = subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout.split()
     assert "spacy" in imported
     assert "torch" not in imported
+
+
+@pytest.mark.parametrize("unit", ["=", "a,", "a:b."])
+def test_a_huge_run_without_a_space_is_cut_in_parts_and_nothing_is_lost(unit):
+    part = unit * (LONGEST_RUN // len(unit))
+    text = f"It ends.  Then\n{part * 3} it goes on. "
+    expected = ["It", "ends", ".", "Then", *words(part, chinese=False) * 3, "it", "goes", "on", "."]
+    assert words(text, chinese=False) == expected
+    sentences = english_sentences(text)
+    assert ("".join(sentences), sentences[0].strip()) == (text, "It ends.")
