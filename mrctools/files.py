@@ -130,11 +130,18 @@ def pretty_json(value: object) -> bytes:
 
 
 def refuse_overwrite(output: Path, inputs: Iterable[object]) -> None:
-    """Raise if `output` is one of the inputs, by whatever name."""
+    """Raise if `output` is one of the inputs, by whatever name, or a file in a folder that is one."""
+    place = os.path.realpath(output)
     for given in inputs if os.path.isfile(output) else ():
+        if not isinstance(given, str | os.PathLike):
+            continue
         with suppress(OSError):
-            if isinstance(given, str | os.PathLike) and os.path.samefile(output, given):
+            if os.path.samefile(output, given):
                 raise InputError(f"{os.fspath(output)}: is also an input. Write to another name.")
+        if os.path.isdir(given) and place.startswith(os.path.join(os.path.realpath(given), "")):
+            raise InputError(
+                f"{os.fspath(output)}: exists in {os.fspath(given)}, which is an input. Write elsewhere."
+            )
 
 
 def is_standard_output(path: Path) -> bool:

@@ -56,6 +56,8 @@ def command(
     reports = [(outputs.HTML, html), (outputs.PER_QUESTION, per_question)]
     outputs.check_destinations(reports, [*a, *b, gold])
     result = compare(a, b, gold, **settings)
+    # The gold may name further files.
+    outputs.check_destinations(reports, result.a.gold.corpus.paths)
     outputs.write_reports(
         reports,
         lambda: options.page(result, no_passages),

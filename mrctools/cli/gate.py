@@ -110,7 +110,7 @@ def command(
     verdict = gate(pred, gold, config=config, **typed)
     tables = views.verdict_tables(verdict, config)
     reports = [(outputs.JUNIT, junit), (outputs.SUMMARY, summary)]
-    outputs.check_destinations(reports, [pred, gold, verdict.baseline, config])
+    outputs.check_destinations(reports, [pred, *verdict.score.gold.corpus.paths, verdict.baseline, config])
     outputs.write_reports(
         reports, lambda: views.junit(verdict), lambda: b"\n" + render(tables, "markdown").encode()
     )

@@ -70,6 +70,8 @@ def command(
         )
     else:
         result = score(*options.runs_and_gold(files, settings["gold_field"]), **settings)
+    # The gold may name further files.
+    outputs.check_destinations(reports, result.gold.corpus.paths)
     for name in by:
         result.slice(name)
     tables = [] if as_json else score_tables(result, by, one_table=style == "csv")

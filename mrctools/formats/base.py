@@ -130,6 +130,9 @@ class Format(Struct, frozen=True, kw_only=True):
     reads_in_blocks: bool = False
     # Of several inputs in this format, those to read. It may make one the companion of another.
     gather: Callable[[Sequence[Source]], list[Source]] = list
+    # The folders that it reads further files from, and the texts that it takes from those.
+    folders: Callable[[Source], list[str]] = lambda source: []
+    folder_texts: Callable[[Source], Iterable[str]] = lambda source: ()
     # The rule sets that its own scorer applies; none if it stores them.
     rules: tuple[str, ...] = ()
     # Keys of `output.FEATURES` that it has no place for.

@@ -66,6 +66,7 @@ class Corpus:
         self.formats = [format_of(source, format) for source in self.sources]
         self._inputs = _gathered(dict(zip(self.sources, self.formats, strict=True)))
         self.paths = [path for source in self.sources for path in (source.path, *source.attached) if path]
+        self.paths += [folder for source, own in self._inputs.items() for folder in own.folders(source)]
         self.name = ", ".join(source.name for source in self.sources)
         self._allow_duplicates = allow_duplicates
         self._prefixes: dict[Source, str] = dict.fromkeys(self._inputs, "") if len(self._inputs) == 1 else {}
@@ -129,6 +130,10 @@ class Corpus:
         records = islice(self._read(source, format, prefix), done, None)
         while batch := list(islice(records, _RECORDS_IN_A_BATCH)):
             yield work(batch)
+
+    def digests(self) -> list[str]:
+        """The SHA-256 of each input, together with the texts of the files that it names."""
+        return [s.sha256(own.folder_texts(s)) for s, own in zip(self.sources, self.formats, strict=True)]
 
     def start_summaries(self) -> None:
         """Sets another core to work on what `questions` will need."""

@@ -4,11 +4,11 @@ import json
 import mmap
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from functools import cached_property
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -344,14 +344,14 @@ class Source:
         if isinstance(self.content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
             self.content.madvise(mmap.MADV_DONTNEED)
 
-    def sha256(self) -> str:
+    def sha256(self, further_texts: Iterable[str] = ()) -> str:
         from hashlib import sha256
 
         digest = sha256()
         for start in range(0, len(self.original), _CHUNK):
             digest.update(memoryview(self.original)[start : start + _CHUNK])
             self.release()
-        for text in self.attached.values():
+        for text in chain(self.attached.values(), further_texts):
             digest.update(text.encode() + b"\0")
         return digest.hexdigest()
 

@@ -127,3 +127,25 @@ def test_domains_that_are_scored_differently_do_not_share_an_official_file(tmp_p
 def test_the_official_sample(data):
     result = mrctools.score(data / "triviaqa/pred_sample.json", data / "triviaqa/sample.json")
     assert (result.metrics["em"], result.metrics["f1"], result.missing) == (50, 50, 1)
+
+
+def test_no_output_replaces_an_evidence_file(cli, save, tmp_path):
+    gold, pred = write_trivia(tmp_path, "Wikipedia"), save("pred.json", {"t_0": "Dunby"})
+    page = tmp_path / "evidence/wikipedia/Dunby.txt"
+    before = page.read_bytes()
+    for command in (
+        ("convert", gold, "-o"),
+        ("convert", gold, "--to", "squad", "-o"),
+        ("extract", gold, "--method", "lead", "-o"),
+        ("gate", pred, gold, "--min", "f1=1", "--summary"),
+    ):
+        assert "is an input" in cli(*command, page, code=2).stderr
+    assert page.read_bytes() == before
+
+
+def test_a_splits_manifest_changes_with_an_evidence_file(tmp_path):
+    gold = write_trivia(tmp_path, "Web")
+    before = mrctools.split(gold).manifest()["inputs"]
+    assert mrctools.split(gold).manifest()["inputs"] == before
+    (tmp_path / "evidence/web/0/0_1.txt").write_text("Another text.")
+    assert mrctools.split(gold).manifest()["inputs"] != before

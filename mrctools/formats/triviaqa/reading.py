@@ -1,5 +1,6 @@
 """TriviaQA as records: one for each key that the official script scores."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 
@@ -71,6 +72,19 @@ def _keys(source: Source) -> Iterator[_ScoredKey]:
             if key not in keys or (own and not keys[key].references):
                 keys[key] = _ScoredKey(key, group, item, [(kind, page)], own)
         yield from keys.values()
+
+
+def folders(source: Source) -> list[str]:
+    path = EvidenceFolder(source.path).path
+    return [os.path.join(path, part) for part in FOLDERS.values()] if path else []
+
+
+def folder_texts(source: Source) -> Iterator[str]:
+    """Hugging Face's rows hold their own."""
+    evidence = EvidenceFolder(source.path, source.encoding)
+    if evidence.path and "question_id" not in source.first:
+        for _, item in _items(source):
+            yield from (evidence.text(kind, page) or "" for kind in FOLDERS for page in item.get(kind, ()))
 
 
 def _passages(evidence: EvidenceFolder, pages: list[tuple[str, Fields]], _: Raw) -> list[Passage]:

@@ -114,7 +114,7 @@ def split(
         fields = fields or earlier.group_by
     with closing(Spool()) as spool:
         is_large = sum(len(source.content) for source in corpus.sources) > _BYTES_WORTH_A_CORE
-        digests = Background(lambda: [source.sha256() for source in corpus.sources], list[str], is_large)
+        digests = Background(corpus.digests, list[str], is_large)
         groups, near_duplicates = _read(corpus, fields, spool, earlier, seed)
         if earlier:
             earlier.pin(groups, lambda: (_decode(line) for _, line in spool.lines(groups)))
