@@ -77,13 +77,19 @@ def _entry(record: Record, format: Format) -> _Entry:
         key = document if format.name == "squad" else (document, index, context)
         return _Entry(extra.get("file", {}), (key, extra.get("document", {})), (index, paragraph), question)
     if format.name == "squad":
-        title = record.passages[0].title if len(record.passages) == 1 else ""
+        title = article_title(record) if record.dataset == "squad" or len(record.passages) == 1 else ""
         named = {"title": title} if title or record.dataset != "squad" else {}
         return _Entry(extra.get("file", {}), (title or context, named), (None, paragraph), question)
     case = {"caseid": record.group}
     if format.name == "cjrc":
         case |= {"domain": ""} | base.slice_values(record, ["domain"])
     return _Entry({"version": "1.0"}, (context, case), (None, {"casename": ""} | paragraph), question)
+
+
+def article_title(record: Record) -> str:
+    """Of a record from SQuAD's shape, which has several passages only if they are its numbered paragraphs."""
+    title = record.passages[0].title if record.passages else ""
+    return title if len(record.passages) == 1 else title.removesuffix(" (1)")
 
 
 def extra_over_whole_article(record: Record) -> str:

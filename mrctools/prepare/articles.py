@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from mrctools.errors import InputError
 from mrctools.formats.registry import source_format
 from mrctools.formats.squad_writer import extra_over_whole_article
+from mrctools.prepare.split.grouping import context_key
 from mrctools.schema import Fact, Passage, Record, context_hash
 
 # Every question gets a copy of its article. SQuAD's longest has a tenth of this.
@@ -43,7 +44,10 @@ class _Document:
             )
         self._numbers = {text: number for number, text in enumerate(paragraphs)}
         # A fact names its passage by the title, so no two may have the same.
-        self._passages = [replace(p, title=f"{title} ({n})") for n, p in enumerate(paragraphs.values(), 1)]
+        numbered = [replace(p, title=f"{title} ({n})") for n, p in enumerate(paragraphs.values(), 1)]
+        self._passages = numbered if len(numbered) > 1 else list(paragraphs.values())
+        # So that `split` and `check` know these paragraphs in other data.
+        self._contexts = {f"{key:016x}" for key in map(context_key, paragraphs) if key is not None}
         self._group = context_hash(paragraphs) or ""
 
     def around(self, record: Record) -> Record:
@@ -63,6 +67,7 @@ class _Document:
             record,
             group=self._group,
             passages=self._passages.copy(),
+            source_contexts=sorted(self._contexts.union(record.source_contexts)),
             answers=answers,
             evidence=moved(record.evidence),
             extra=extra_over_whole_article(record),

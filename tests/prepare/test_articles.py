@@ -50,3 +50,28 @@ def test_in_squads_shape_the_article_is_one_context(cli, save, tmp_path):
 def test_data_without_articles_is_refused(name):
     with pytest.raises(mrctools.InputError, match="article with a title"):
         mrctools.convert(EXAMPLES / name, whole_article=True)
+
+
+def whole(data):
+    return mrctools.convert(data, whole_article=True).records
+
+
+def test_other_paragraphs_of_an_article_are_still_a_leak():
+    def other(count):
+        paragraphs = [paragraph(f"x{n}", f"A fair is held on day {n} of May.", "May") for n in range(count)]
+        elsewhere = {"title": "Orley", "paragraphs": [paragraph("y", "Orley is inland.", "inland")]}
+        return {"data": [{"title": "Dunby", "paragraphs": paragraphs}, elsewhere]}
+
+    for dev in (other(1), whole(other(1)), whole(other(2))):
+        assert [finding.code for finding in mrctools.check([whole(SQUAD), dev]).findings] == ["same-document"]
+
+
+def test_a_paragraph_of_an_article_is_a_leak_under_any_title():
+    copy = paragraph("x", "It has a pier. The pier opened in 1921.", "pier")
+    assert not mrctools.check([whole(SQUAD), {"data": [{"title": "", "paragraphs": [copy]}]}]).passed
+
+
+def test_flat_rows_keep_their_titles(tmp_path):
+    mrctools.convert(SQUAD, rows := tmp_path / "rows.jsonl", to="squad")
+    mrctools.convert(rows, output := tmp_path / "whole.json", to="squad", whole_article=True)
+    assert [article["title"] for article in json.loads(output.read_text())["data"]] == ["Dunby", "Kelford"]

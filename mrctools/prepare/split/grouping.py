@@ -12,6 +12,7 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest as _hash
 
 from mrctools.formats.registry import source_format
+from mrctools.formats.squad_writer import article_title
 from mrctools.schema import Record, group_of
 
 # The share of the shorter text that makes it a near-duplicate; and that, unbroken, under one question.
@@ -91,15 +92,20 @@ def ties_of(record: Record) -> Ties:
     own = _single_context(passages[0].text) if len(passages) == 1 else _context([p.text for p in passages])
     context = own or ContextHashes(_hash(group.encode()))
     ties = Ties(context, question if record.question.strip() else None, group, record.source_contexts)
-    if len(record.passages) == 1:
-        if source_format(record).titles_name_documents and _ONLY_DOCUMENT not in record.extra:
-            ties.document = record.passages[0].title.strip()
-    elif record.evidence and record.answers:
+    if source_format(record).titles_name_documents and _ONLY_DOCUMENT not in record.extra:
+        ties.document = article_title(record).strip()
+    if len(record.passages) != 1 and record.evidence and record.answers:
         # Retrieval can miss every passage that another copy of the question has.
         titles = frozenset([fact.title for fact in record.evidence])
         ties.cited = hash((question, record.answers[0].text, titles))
         ties.is_missed = None in [fact.passage for fact in record.evidence]
     return ties
+
+
+def context_key(passage: str) -> int | None:
+    """The hash of the context that is this passage alone. None if it has no letters."""
+    own = _single_context(passage)
+    return own.hash if own else None
 
 
 @lru_cache(maxsize=1)
