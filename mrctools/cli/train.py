@@ -33,9 +33,16 @@ from mrctools.cli import names, options
 @click.option("--resume", is_flag=True, help="Go on with a run that was stopped.")
 @click.option("--overwrite", is_flag=True, help="Replace the model, or the stopped run, in DIR.")
 @click.option("--allow-overlap", is_flag=True, help="Accept a DEV that shares contexts with TRAIN.")
+@click.option(
+    "--hold-out",
+    metavar="FILE",
+    multiple=True,
+    type=options.PATH,
+    help="Leave out the training questions that share a context with this file. Repeatable.",
+)
 @options.reading
 @options.printing
-def command(as_json: bool, style: str, **arguments: Any) -> None:
+def command(as_json: bool, style: str, hold_out: tuple[str, ...], **arguments: Any) -> None:
     """Train a reader on one or more files.
 
     `mrctools readers NAME` lists the settings that --set and --config take.
@@ -50,6 +57,6 @@ def command(as_json: bool, style: str, **arguments: Any) -> None:
     from mrctools.views.readers import trained_table
 
     with progress_bar("Training") as progress:
-        trained = train(**arguments, progress=progress)
+        trained = train(**arguments, hold_out=hold_out or None, progress=progress)
     if is_main_process():
         options.report(trained, lambda: [trained_table(trained)], as_json, style)

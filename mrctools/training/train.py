@@ -82,6 +82,7 @@ def train(
     resume: bool = False,
     overwrite: bool = False,
     allow_overlap: bool = False,
+    hold_out: Data | None = None,
     format: str | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
@@ -103,14 +104,18 @@ def train(
             raise InputError(f"The reader {reader} has no encoder. Leave out --encoder.")
         chosen["encoder"] = os.fspath(encoder)
     corpora = [Corpus(each, format=format, encoding=encoding) for each in (data, dev)]
+    held_out = None if hold_out is None else Corpus(hold_out, format=format, encoding=encoding)
     directory = RunDirectory(Path(output))
     if is_main_process():
         inputs = [*corpora[0].paths, *corpora[1].paths, config, chosen.get("encoder")]
+        inputs += held_out.paths if held_out else []
         directory.check(inputs, resume=resume, overwrite=overwrite)
         if resume and not directory.root.exists():
             progress.say(f"There is no run to resume in {directory.root.name}, so this one starts afresh.")
     warnings: list[str] = []
     train_records, dev_records = (_labelled(corpus, warnings) for corpus in corpora)
+    if held_out:
+        train_records = _apart_from(held_out, train_records, warnings)
     for corpus, records in zip(corpora, (train_records, dev_records), strict=True):
         warnings += check_answerable(reader, reader_class, records, corpus.name)
     if seeds > 1 and not getattr(reader_class, "seeded", True):
@@ -119,7 +124,10 @@ def train(
         share = f"{overlap:,} of {counted(len(dev_records), 'question')}"
         found = f"{corpora[1].name}: {share} share a context with training"
         if not allow_overlap:
-            raise InputError(f"{found}. Repair it with `mrctools split --keep`, or add --allow-overlap.")
+            raise InputError(
+                f"{found}. Repair it with `mrctools split --keep`, give the dev file to --hold-out too, "
+                "or add --allow-overlap."
+            )
         warnings.append(f"{found}, so the dev scores are too high.")
     preset, values = preset_of(reader_class, preset)
     first = ModelManifest(
@@ -200,6 +208,17 @@ def _labelled(corpus: Corpus, warnings: list[str]) -> list[Record]:
     if bare := len(everything) - len(records):
         warnings.append(f"{corpus.name}: left out {counted(bare, 'question')} with no answer given.")
     return records
+
+
+def _apart_from(held_out: Corpus, records: list[Record], warnings: list[str]) -> list[Record]:
+    """Further data may hold the judgments that the model will be tested on."""
+    shares = leaked(records, held_out.records())
+    kept = [record for record, shared in zip(records, shares, strict=True) if not shared]
+    if not kept:
+        raise InputError(f"{held_out.name}: shares every training context. Give --hold-out the test file.")
+    if count := len(records) - len(kept):
+        warnings.append(f"Left out {counted(count, 'training question')} on the contexts of {held_out.name}.")
+    return kept
 
 
 def _logger(path: Path) -> Callable[[dict[str, Any]], None]:
