@@ -29,7 +29,13 @@ SYSTEMS = {
 }
 MAIN = ("baseline", "fetsf")
 # Our additions would be taken for the method's gain.
-WITHOUT_ADDITIONS = {"review": False, "lexical_weight": 0}
+WITHOUT_ADDITIONS = {
+    "review": False,
+    "lexical_weight": 0,
+    "members": 1,
+    "ranked_input": False,
+    "similarity_input": False,
+}
 
 
 def settings_of(preset, changes):

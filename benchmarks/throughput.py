@@ -31,7 +31,7 @@ class Plain:
     """The usual script. Its targets are constants, and it decodes by arg-max: both flatter it."""
 
     def __init__(self, encoder, layers):
-        self.encoder, self.tokenizer = load_encoder(encoder, NeuralSettings(layers=layers), weights=True)
+        self.encoder, self.tokenizer, _ = load_encoder(encoder, NeuralSettings(layers=layers), weights=True)
         self.heads = torch.nn.Linear(self.encoder.config.hidden_size, 7)
         self.optimizer = torch.optim.AdamW([*self.encoder.parameters(), *self.heads.parameters()], 2e-5)
 

@@ -63,13 +63,13 @@ def test_the_best_epoch_is_the_one_kept(quick, monkeypatch):
     from mrctools.readers.neural.encoder import extractive_model as model
 
     dev_scores, weights = iter([10, 30, 20, 30]), []
-    read_dev = model.ExtractiveModel.read
+    read_dev = model.ExtractiveModel._read_cut
 
     def watched(self, records):
         weights.append(self.network.type_head.weight.tolist())
         return read_dev(self, records)
 
-    monkeypatch.setattr(model.ExtractiveModel, "read", watched)
+    monkeypatch.setattr(model.ExtractiveModel, "_read_cut", watched)
     monkeypatch.setattr(model, "tune", lambda decoder, *_: (decoder, {"joint_f1": next(dev_scores)}))
     train("model", quick | {"epochs": 3})
     assert weights[-1] == weights[1] != weights[2]
@@ -137,6 +137,27 @@ def test_a_dev_file_that_shares_contexts_is_refused(cli):
     assert "2 of 2 questions share a context" in cli(*LEXICAL, code=2).stderr
     assert "too high" in cli(*LEXICAL, "--allow-overlap").stderr
     assert read("model/manifest.json")["dev_overlap"] == 2
+
+
+def test_held_out_contexts_are_not_trained_on(cli):
+    mrctools.convert(loans(60)[:2], "dev.jsonl")
+    mrctools.convert([replace(loans(60)[10], id="other", answers=None)], "test.jsonl")
+    held = {record.passages[0].text for record in (*loans(60)[:2], loans(60)[10])}
+    kept = sum(record.passages[0].text not in held for record in loans(60))
+    result = cli(*LEXICAL, "--hold-out", "dev.jsonl", "--hold-out", "test.jsonl")
+    assert f"Left out {60 - kept} training questions" in result.stderr
+    manifest = read("model/manifest.json")
+    assert (manifest["train"]["questions"], manifest["dev_overlap"]) == (kept, 0)
+    assert (
+        "every training context" in cli(*LEXICAL, "--overwrite", "--hold-out", "train.jsonl", code=2).stderr
+    )
+
+
+def test_dev_is_scored_after_the_last_epochs_only(quick):
+    mrctools.train(
+        "train.jsonl", "dev.jsonl", "model", settings=quick | {"epochs": 3, "scored_epochs": 2}, preset="gpu"
+    )
+    assert [entry["epoch"] for entry in logged("model") if "epoch" in entry] == [2, 3]
 
 
 def test_settings_come_from_the_file_and_then_from_set(cli):

@@ -22,4 +22,4 @@ class BaselineNetwork(ExtractiveNetwork):
             sentences, _ = self.sentence_transformer(sentences, batch.real_sentences)
         for layer in self.token_layers:
             states = layer(states, batch.real)
-        return Logits(kinds, *self.span_logits(states, batch), self.evidence_head(sentences)[..., 0])
+        return Logits(kinds, *self.span_logits(states, batch), self.evidence_logits(sentences, batch))

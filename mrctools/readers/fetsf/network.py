@@ -54,7 +54,7 @@ class FetsfNetwork(ExtractiveNetwork):
         sentences = pool_sentences(states, batch.sentence, batch.real_sentences.shape[1])  # S [B,n,d]
         sentences, attention = self.sentence_transformer(sentences, batch.real_sentences)
         kinds = self.type_head(max_pool(states, batch.real))
-        return Scan(kinds, self.evidence_head(sentences)[..., 0], sentences, attention)
+        return Scan(kinds, self.evidence_logits(sentences, batch), sentences, attention)
 
     def read_in_detail(self, states: Tensor, scan: Scan, batch: Batch) -> Tensor:
         """The detailed-reading module: a token weighs as its sentence's score, and as 1 if it has none."""

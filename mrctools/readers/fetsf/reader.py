@@ -16,8 +16,9 @@ class FetsfReader(NeuralReader):
 
     Settings = FetsfSettings
     presets: ClassVar[dict[str, dict[str, Any]]] = PRESETS | {
-        "cpu": PRESETS["cpu"] | {"second_step": "light", "lexical_weight": 0.5},
-        "paper": PRESETS["paper"] | {"review": False},
+        "cpu": PRESETS["cpu"] | {"review": False, "members": 5, "lexical_weight": 0.2},
+        "paper": PRESETS["paper"]
+        | {"review": False, "log_attention": False, "temperature": 5.0, "feedback_weight": 5.0},
     }
 
     def build(self, encoder: "Encoder") -> "Network":

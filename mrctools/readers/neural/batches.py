@@ -13,6 +13,14 @@ from mrctools.readers.decoding import Array
 IGNORE = -100
 
 
+class QuestionOverlap(NamedTuple):
+    """How the context agrees with the question. Q is the stretch that holds the questions."""
+
+    runs: Tensor  # [B,L,Q]
+    similarity: Tensor | None  # [B,L,Q]
+    features: Tensor  # [B,L,features]
+
+
 class Batch(NamedTuple):
     ids: Tensor  # [B,L]
     types: Tensor  # [B,L]
@@ -26,6 +34,8 @@ class Batch(NamedTuple):
     last: Tensor  # [B]
     evidence: Tensor  # [B,n]
     frozen: Tensor | None = None  # [B,L,d], a frozen encoder's states; 0 for special tokens and padding
+    relevance: Tensor | None = None  # [B,L], the `ranked` extractor's log odds for each token's sentence
+    overlap: QuestionOverlap | None = None
 
 
 def padded(
@@ -37,3 +47,7 @@ def padded(
     for line, row in zip(table, rows, strict=True):
         line[: len(row)] = row
     return torch.from_numpy(table).to(device)
+
+
+def rounded_up(size: int, step: int) -> int:
+    return -(-size // step) * step

@@ -79,7 +79,7 @@ class Loop:
             if ends_epoch or position.step % _LOG_EVERY == 0:
                 self.run.log({"step": position.step, "loss": fmean(position.losses)})
                 position.losses.clear()
-            if ends_epoch:
+            if position.step in epoch_ends[-(self.settings.scored_epochs or len(plans)) :]:
                 self._keep_if_best(evaluate(), epoch_ends.index(position.step) + 1, len(plans))
             if ends_epoch or time.monotonic() - saved > 60 * self.settings.checkpoint_minutes:
                 if self.processes.is_main_process:

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from mrctools.readers.neural.batches import IGNORE, Batch
 from mrctools.readers.neural.encoder import Encoder
-from mrctools.readers.neural.layers import masked
+from mrctools.readers.neural.layers import masked, pool_sentences
 from mrctools.readers.neural.settings import EncoderSettings, SpanSettings
 
 
@@ -42,7 +42,8 @@ class EncoderNetwork(Network):
         self.settings = settings
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
-        return list(self.encoder.pretrained.parameters())
+        parts = [self.encoder.pretrained, self.encoder.answer_head]
+        return [each for part in parts if part is not None for each in part.parameters()]
 
 
 class ExtractiveNetwork(EncoderNetwork):
@@ -55,6 +56,9 @@ class ExtractiveNetwork(EncoderNetwork):
         self.type_head = nn.Linear(encoder.width, 4)
         self.span_head = nn.Linear(encoder.width, 2)
         self.evidence_head = nn.Linear(encoder.width, 1)
+        if encoder.answer_head is not None:
+            # So training starts from the checkpoint's own answers.
+            nn.init.zeros_(self.span_head.weight)
 
     def read(self, batch: Batch) -> Logits:
         raise NotImplementedError
@@ -63,8 +67,18 @@ class ExtractiveNetwork(EncoderNetwork):
         return self.joint_loss(self.read(batch), batch), None
 
     def span_logits(self, states: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        start, end = masked(self.span_head(states).float(), (batch.sentence >= 0)[..., None]).unbind(-1)
+        logits = self.span_head(states).float()
+        if self.encoder.answer_logits is not None:
+            logits = logits + self.encoder.answer_logits
+        start, end = masked(logits, (batch.sentence >= 0)[..., None]).unbind(-1)
         return start, end
+
+    def evidence_logits(self, sentences: Tensor, batch: Batch) -> Tensor:
+        """z [B,n]. Given the `ranked` extractor's log odds, the head learns only what to add to them."""
+        logits: Tensor = self.evidence_head(sentences)[..., 0]
+        if batch.relevance is None:
+            return logits
+        return logits + pool_sentences(batch.relevance[..., None], batch.sentence, logits.shape[1])[..., 0]
 
     def joint_loss(self, logits: Logits, batch: Batch) -> Tensor:
         """L_span + λ_type·L_type + λ_evid·L_evid."""

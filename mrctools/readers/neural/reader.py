@@ -21,6 +21,7 @@ class NeuralReader:
     presets: ClassVar[dict[str, dict[str, Any]]] = PRESETS
     adjustable: tuple[str, ...] = (
         *("windows", "overlap", "max_passages", "max_answer", "batch_size", "precision", "lexical_weight"),
+        "int8",
     )
     answer_types: tuple[str, ...] | None = EXTRACTIVE
     requires = ("torch", "transformers", "accelerate", "safetensors")

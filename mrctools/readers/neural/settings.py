@@ -25,6 +25,8 @@ class LoopSettings(Struct, kw_only=True, forbid_unknown_fields=True):
     clip: Positive = 1.0
     precision: Precision = "auto"
     checkpoint_minutes: Weight = 5.0
+    # Dev is scored after this many of the last epochs, or after each.
+    scored_epochs: Size | None = None
 
 
 class EncoderSettings(LoopSettings, kw_only=True):
@@ -45,9 +47,25 @@ class EncoderSettings(LoopSettings, kw_only=True):
 
     evidence_weight: Weight = 5.0
 
-    # These two are fixed, unless a subclass makes them settings.
+    # These are fixed, unless a subclass makes them settings.
     @property
     def frozen(self) -> bool:
+        return False
+
+    @property
+    def int8(self) -> bool:
+        return False
+
+    @property
+    def as_fine_tuned(self) -> bool:
+        return False
+
+    @property
+    def ranked_input(self) -> bool:
+        return False
+
+    @property
+    def similarity_input(self) -> bool:
         return False
 
     @property
@@ -67,35 +85,47 @@ class NeuralSettings(SpanSettings, kw_only=True):
     """For one that `ExtractiveModel` trains."""
 
     frozen: bool = False
+    int8: bool = False
+    as_fine_tuned: bool = False
     matcher_width: MatcherWidth = 0
+    ranked_input: bool = False
+    similarity_input: bool = False
     feed_forward: Size = 4
     sentence_layers: Size = 2
     token_layers: Size = 2
 
     focus_epochs: Count = 1
     skim: Count = 0
+    members: Size = 1
     lexical_weight: Share = 0.0
 
 
+_ENGLISH_READER = "deepset/roberta-base-squad2"
+
 PRESETS: dict[str, dict[str, Any]] = {
-    "gpu": {},
+    "gpu": {"english_encoder": _ENGLISH_READER, "as_fine_tuned": True},
     "cpu": {
-        "english_encoder": "sentence-transformers/all-MiniLM-L6-v2",
-        "layers": 4,
+        "english_encoder": _ENGLISH_READER,
+        "as_fine_tuned": True,
+        "layers": 8,
         "frozen": True,
-        "matcher_width": 128,
+        "int8": True,
+        "matcher_width": 64,
+        "ranked_input": True,
+        "similarity_input": True,
         "dropout": 0.2,
         "attention_dropout": False,
         "feed_forward": 2,
         "token_layers": 1,
         "max_length": 1024,
-        "epochs": 9,
-        "focus_epochs": 4,
+        "epochs": 10,
+        "focus_epochs": 3,
+        "scored_epochs": 3,
         "batch_size": 16,
-        "head_learning_rate": 2e-3,
+        "head_learning_rate": 3e-3,
         "warmup": 0.05,
         "clip": 5.0,
-        "skim": 192,
+        "skim": 128,
     },
     "paper": {
         "chinese_encoder": "hfl/chinese-roberta-wwm-ext",

@@ -9,6 +9,7 @@ import transformers
 
 from mrctools.prepare.ranking.relevance import relevance
 from mrctools.readers.decoding import CANDIDATES, Decoder, Reading, best_spans, sigmoid
+from mrctools.readers.neural import onednn
 from mrctools.readers.neural.encoder import inputs_for
 from mrctools.readers.neural.encoder.loading import load_pretrained
 from mrctools.readers.neural.encoder.merging import trimmed
@@ -16,7 +17,6 @@ from mrctools.readers.neural.encoder.tokens import Tokenizer
 from mrctools.readers.neural.encoder.windows import Window, Windower
 from mrctools.readers.neural.hardware import default_device, precision_on
 from mrctools.readers.neural.inference import Inference
-from mrctools.readers.pretrained.onednn import use_onednn
 from mrctools.readers.pretrained.settings import PretrainedSettings
 from mrctools.readers.selection import select_passages
 from mrctools.schema import Prediction, Record, Span
@@ -41,8 +41,8 @@ class PretrainedModel:
         network, tokenizer = load_pretrained(source, auto_class, settings.max_length)
         self.network = network.to(self.device)
         batch_size = settings.batch_size
-        if self.device.type == "cpu" and precision_on(self.device, settings.precision) == "float32":
-            use_onednn(self.network)
+        if onednn.is_available(self.device) and precision_on(self.device, settings.precision) == "float32":
+            onednn.use_float32(self.network)
             batch_size = min(batch_size, _LARGEST_FLOAT32_BATCH)
         self.tokenizer = Tokenizer(tokenizer, mark_words=False)
         self.windower = Windower(self.tokenizer, settings)

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from mrctools.errors import InputError, counted
+from mrctools.formats.base import sample_of
 from mrctools.readers.base import TrainingRun
 from mrctools.readers.decoding import NO, YES
 from mrctools.readers.model_files import read_json, write_json
@@ -22,12 +23,13 @@ from mrctools.readers.neural.encoder.model import EncoderModel
 from mrctools.readers.neural.loop import Loop
 from mrctools.readers.selection import evidence_to_learn, right_choice, select_passages
 from mrctools.readers.self_training.examples import QuestionRows, rows_of
-from mrctools.readers.self_training.network import RowBatch, SoftEvidenceNetwork
+from mrctools.readers.self_training.network import RowBatch, SoftEvidenceNetwork, question_means
 from mrctools.readers.self_training.pseudo_labels import Attended, Pool, pseudo_label, select
 from mrctools.readers.self_training.settings import SelfTrainingSettings
 from mrctools.schema import Fact, Prediction, Record
 
 _ANSWERS = {YES: "yes", NO: "no"}
+_STANDARDISED_ON = 500
 
 
 class Rounds(Struct):
@@ -58,6 +60,9 @@ class SelfTrainingModel(EncoderModel):
         unknown = f" {others:,} are neither yes/no nor multiple choice, and are taught as unknown."
         run.watcher.say(f"{counted(len(train), 'question')}.{unknown * bool(others)}")
         with self.states_kept([window for each in examples + dev_documents for window in each.windows], run):
+            if shortcut := self.network.shortcut:
+                sample = sample_of(examples, _STANDARDISED_ON)
+                shortcut.standardise(torch.cat([question_means(self.rows([each])) for each in sample]))
             self._fit_rounds(examples, rights, _known(train, examples), dev_documents, run)
 
     def _fit_rounds(
@@ -139,7 +144,7 @@ class SelfTrainingModel(EncoderModel):
         return rows, torch.tensor([rights[number] for number in numbers], device=evidence.device), evidence
 
     def attend(self, documents: list[QuestionRows]) -> list[Attended]:
-        self.prepare([row.windows[0] for document in documents for row in document.rows])
+        self.prepare([window for document in documents for window in document.windows])
         return self.inference().results(self._attend_batch, documents, lambda document: document.length)
 
     def _attend_batch(self, documents: list[QuestionRows]) -> Iterator[Attended]:

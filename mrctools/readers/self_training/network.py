@@ -44,6 +44,34 @@ class AttentionScore(nn.Module):
         return scores.float()
 
 
+def question_means(rows: RowBatch) -> Tensor:
+    """[R,d]: the mean of the frozen encoder's states over each row's question."""
+    assert rows.batch.frozen is not None
+    asked = rows.batch.question
+    states, owner = rows.batch.frozen[asked], rows.row[:, None].expand_as(asked)[asked]
+    return pool_segments(torch.zeros_like(states[:, :1]), states, owner, len(rows.real))
+
+
+class Shortcut(nn.Module):
+    """Ours: an encoder that reads pairs has compared the texts itself, and the matcher would lose that."""
+
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(width, 4))
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(width))
+
+    def standardise(self, sample: Tensor) -> None:
+        """What all questions share is far larger than what tells them apart."""
+        self.centre, self.spread = sample.mean(0), sample.std(0, correction=0).clamp(min=1e-2)
+
+    def forward(self, means: Tensor) -> Tensor:
+        return (means - self.centre) / self.spread @ self.weight
+
+
 class SoftEvidenceNetwork(EncoderNetwork):
     settings: SelfTrainingSettings
 
@@ -58,6 +86,8 @@ class SoftEvidenceNetwork(EncoderNetwork):
         )  # f_sent
         # None, yes and no; and last, an option's logit.
         self.type_head = nn.Linear(2 * width, 4)
+        paired = settings.frozen and settings.as_fine_tuned
+        self.shortcut = Shortcut(encoder.pretrained.config.hidden_size) if paired else None
 
     def attend(self, rows: RowBatch) -> tuple[Tensor, Tensor]:
         """The answers' logits [question, choice], and z [R,n]."""
@@ -77,6 +107,8 @@ class SoftEvidenceNetwork(EncoderNetwork):
             self.sentence_score(question, keys) + self.settings.prior_weight * rows.prior, rows.real
         )
         logits = self.type_head(torch.cat([weighted_mean(scores, values, rows.real), question], -1)).float()
+        if self.shortcut is not None:
+            logits = logits + self.shortcut(question_means(rows))
         parts = torch.split(logits, [max(options, 1) for options in rows.options])
         answers = [
             part[:, 3] if options else part[0, :3] for part, options in zip(parts, rows.options, strict=True)

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mrctools.readers.neural.reader import NeuralReader
-from mrctools.readers.neural.settings import PRESETS
 from mrctools.readers.self_training.settings import SelfTrainingSettings
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ class SelfTrainingReader(NeuralReader):
 
     Settings = SelfTrainingSettings
     answer_types = ("yes", "no", "choice", "unanswerable")
-    adjustable = ("windows", "overlap", "max_passages", "max_evidence", "batch_size", "precision")
+    adjustable = ("windows", "overlap", "max_passages", "max_evidence", "batch_size", "precision", "int8")
     retired_settings = (
         *("feed_forward", "sentence_layers", "token_layers", "focus_epochs", "skim"),
         *("type_weight", "lexical_weight", "decoding", "max_answer"),
@@ -25,9 +24,11 @@ class SelfTrainingReader(NeuralReader):
     presets: ClassVar[dict[str, dict[str, Any]]] = {
         "gpu": {},
         "cpu": {
-            "english_encoder": PRESETS["cpu"]["english_encoder"],
+            "english_encoder": "cross-encoder/nli-MiniLM2-L6-H768",
+            "as_fine_tuned": True,
             "layers": 4,
             "frozen": True,
+            "int8": True,
             "matcher_width": 64,
             "attention_size": 64,
             "dropout": 0.2,

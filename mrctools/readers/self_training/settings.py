@@ -5,6 +5,8 @@ from mrctools.readers.neural.settings import Count, EncoderSettings, MatcherWidt
 
 class SelfTrainingSettings(EncoderSettings, kw_only=True):
     frozen: bool = False
+    int8: bool = False
+    as_fine_tuned: bool = False
     matcher_width: MatcherWidth = 0
 
     # After round 0.

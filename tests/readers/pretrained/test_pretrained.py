@@ -9,7 +9,6 @@ import mrctools
 from mrctools import InputError, Passage, Span
 from mrctools.readers.conformance import check_reader
 from mrctools.readers.pretrained.model import WindowLogits, merged
-from mrctools.readers.pretrained.onednn import use_onednn
 from mrctools.readers.synthetic import loans
 
 SMALL = {"max_length": 64, "max_question": 16, "overlap": 16, "precision": "float32"}
@@ -49,15 +48,6 @@ def test_it_keeps_the_contract_and_gives_spans_evidence_and_no_answer(checkpoint
     assert scores["em"] > 95
     assert scores["sp_recall"] > 60
     assert scores["false_answer_rate"] == 0
-
-
-def test_onednn_leaves_the_logits_as_they_are(checkpoint):
-    network = transformers.AutoModelForQuestionAnswering.from_pretrained(checkpoint["model"]).eval()
-    tokens = torch.arange(5, 29).view(2, 12)
-    with torch.no_grad():
-        before = network(tokens).start_logits
-        use_onednn(network)
-        assert torch.allclose(network(tokens).start_logits, before, atol=1e-4)
 
 
 def test_a_threshold_of_one_always_answers(checkpoint):

@@ -29,9 +29,14 @@ def inputs_for(pretrained: Any, batch: Batch) -> dict[str, Tensor]:
 class Encoder(nn.Module):
     """A batch to H [B,L,width]."""
 
-    def __init__(self, pretrained: Any, settings: EncoderSettings) -> None:
+    def __init__(
+        self, pretrained: Any, settings: EncoderSettings, answer_head: nn.Module | None = None
+    ) -> None:
         super().__init__()
         self.pretrained = pretrained
+        # A question-answering checkpoint's own head, and its logits [B,L,2] for the batch last read.
+        self.answer_head = answer_head
+        self.answer_logits: Tensor | None = None
         self.width: int = settings.matcher_width or pretrained.config.hidden_size
         self.heads: int = (
             self.width // math.gcd(self.width, _HEAD_SIZE)
@@ -41,12 +46,15 @@ class Encoder(nn.Module):
         given = pretrained.requires_grad_(not settings.frozen).config.hidden_size
         self.dropout = nn.Dropout1d(settings.dropout)
         self.narrow = nn.Linear(given, self.width) if settings.matcher_width else nn.Identity()
-        self.matcher = Matcher(self.width, settings.dropout) if settings.matcher_width else None
+        self.matcher = Matcher(settings) if settings.matcher_width else None
 
     def forward(self, batch: Batch) -> Tensor:
-        if batch.frozen is not None:
-            states = self.dropout(batch.frozen.mT).mT
-        else:
+        states = batch.frozen
+        if states is None:
             states = self.pretrained(**inputs_for(self.pretrained, batch), attention_mask=batch.real)[0]
+        if self.answer_head is not None:
+            self.answer_logits = self.answer_head(states)
+        if batch.frozen is not None:
+            states = self.dropout(states.mT).mT
         encoded: Tensor = states if self.matcher is None else self.matcher(self.narrow(states), batch)
         return encoded

@@ -15,10 +15,12 @@ from mrctools.readers.lexical.reader import LexicalReader
 from mrctools.readers.lexical.settings import LexicalSettings
 from mrctools.readers.neural.batches import IGNORE, Batch
 from mrctools.readers.neural.distributed import map_distributed
+from mrctools.readers.neural.encoder import Encoder
 from mrctools.readers.neural.encoder.merging import WindowReading, merge
 from mrctools.readers.neural.encoder.model import SpanModel
 from mrctools.readers.neural.encoder.window_cropping import crop
 from mrctools.readers.neural.encoder.windows import Window
+from mrctools.readers.neural.members import Members
 from mrctools.readers.neural.network import ExtractiveNetwork
 from mrctools.readers.neural.settings import NeuralSettings
 from mrctools.readers.selection import evidence_to_learn, select_passages
@@ -29,7 +31,14 @@ _LEXICAL = "lexical"
 
 class ExtractiveModel(SpanModel):
     settings: NeuralSettings
-    network: ExtractiveNetwork
+    network: ExtractiveNetwork | Members
+    few_shapes = True
+
+    def new_network(self, new_encoder: Callable[[], Encoder]) -> ExtractiveNetwork | Members:
+        if self.settings.members > 1 and not self.settings.frozen:
+            raise InputError("Several members need a frozen encoder. Add --set members=1.")
+        networks: list[ExtractiveNetwork] = [self.build(new_encoder()) for _ in range(self.settings.members)]
+        return networks[0] if len(networks) == 1 else Members(networks)
 
     @cached_property
     def lexical(self) -> LexicalReader | None:
@@ -43,13 +52,14 @@ class ExtractiveModel(SpanModel):
         windows, like_dev = self._training_windows(train, datasets, run)
         questions = select_passages([record.unlabelled() for record in dev], self.settings.max_passages)
         untuned = self.untuned_decoder(windows)
-        with self.states_kept([*windows, *chain.from_iterable(map(self.windower.cut, questions))], run):
+        cut = [(question, self.windower.cut(question)) for question in questions]
+        with self.states_kept([*windows, *chain.from_iterable(group for _, group in cut)], run):
             if self.lexical:
                 self.lexical.learn([record for record in train if record.dataset in datasets] or train, run)
             lexical = self.lexical.read(questions) if self.lexical else None
 
             def tune_on_dev() -> tuple[Decoder, Metrics]:
-                readings = self._combined(map_distributed(self.read, questions), lexical)
+                readings = self._combined(map_distributed(self._read_cut, cut), lexical)
                 return tune(untuned, questions, readings, run)
 
             self.fit_and_tune(run, *self._curriculum(windows, like_dev), tune_on_dev)
@@ -69,7 +79,7 @@ class ExtractiveModel(SpanModel):
             if record.answer and kind_of(record.answer) == SPAN:
                 spanless += all(window.first == IGNORE for window in own)
             windows += own
-        lost = f" No span is learned from {spanless:,}: it is cut off, in pieces or not in the text."
+        lost = f" No span is learned from {spanless:,}: it is cut off, or is not in the text."
         run.watcher.say(
             f"{counted(len(train), 'question')} in {counted(len(windows), 'window')}.{lost * bool(spanless)}"
         )
@@ -109,13 +119,14 @@ class ExtractiveModel(SpanModel):
         return [combine(*pair, self.settings.lexical_weight) for pair in zip(readings, lexical, strict=True)]
 
     def read(self, records: list[Record]) -> list[Reading]:
-        groups = [self.windower.cut(record) for record in records]
-        windows = list(chain.from_iterable(groups))
+        return self._read_cut([(record, self.windower.cut(record)) for record in records])
+
+    def _read_cut(self, cut: list[tuple[Record, list[Window]]]) -> list[Reading]:
+        windows = [window for _, group in cut for window in group]
         self.prepare(windows)
         parts = iter(self.inference().results(self._read_windows, windows, Window.size))
         return [
-            merge(record, list(islice(parts, len(group))), self.settings.max_answer)
-            for record, group in zip(records, groups, strict=True)
+            merge(record, list(islice(parts, len(group))), self.settings.max_answer) for record, group in cut
         ]
 
     def _read_windows(self, windows: list[Window]) -> Iterator[WindowReading]:

@@ -15,14 +15,16 @@ from xxhash import xxh3_128
 
 from mrctools.files import write_bytes
 from mrctools.readers.decoding import Array
-from mrctools.readers.neural import hardware
+from mrctools.readers.neural import hardware, onednn
 from mrctools.readers.neural.encoder.tokens import Tokenizer
 from mrctools.readers.neural.encoder.windows import Window
 from mrctools.readers.neural.settings import EncoderSettings
 
 # An encoder's first layers look only nearby, and attention over more would cost a third of the time.
 PIECE = 192
-_TOKENS_AT_ONCE = 2048
+# On a CPU, more would not fit in the processor's cache.
+_TOKENS_AT_ONCE = {"cpu": 512}
+_TOKENS_AT_ONCE_ELSEWHERE = 8192
 _TEXTS_AT_ONCE = 256
 
 
@@ -57,21 +59,32 @@ class FrozenStates:
             if advance:
                 advance(done, total)
 
-    def of(self, windows: Sequence[Window]) -> Tensor:
-        """[B,L,width] for windows whose texts are prepared."""
-        length = max(len(window.tokens) for window in windows)
+    def of(self, windows: Sequence[Window], length: int) -> Tensor:
+        """[B,length,width] for windows whose texts are prepared."""
         table = np.zeros((len(windows), length, self.pretrained.config.hidden_size), np.float16)
         for line, window in zip(table, windows, strict=True):
             for number, ids in enumerate(window.texts):
                 if len(where := np.flatnonzero(window.tokens["text"] == number)):
                     line[where] = self._get(ids)[window.tokens["token"][where]]
-        return torch.from_numpy(table).to(self.pretrained.device, torch.float32)
+        return torch.from_numpy(table).to(self.pretrained.device).float()
+
+    @property
+    def precision(self) -> str:
+        if self.settings.int8 and onednn.is_available(self.pretrained.device):
+            return "int8"
+        return hardware.precision_on(self.pretrained.device, self.settings.precision)
+
+    @cached_property
+    def _encoder(self) -> Any:
+        """Made at its first use, when a saved model's weights are in place."""
+        if self.precision == "int8":
+            onednn.use_int8(self.pretrained)
+        return self.pretrained
 
     @cached_property
     def _identity(self) -> Any:
         """All that the states depend on, besides the text."""
-        in_bfloat16 = hardware.precision_on(self.pretrained.device, self.settings.precision) == "bfloat16"
-        digest = xxh3_128(f"{type(self.pretrained).__name__} {self.piece} {in_bfloat16}".encode())
+        digest = xxh3_128(f"{type(self.pretrained).__name__} {self.piece} {self.precision}".encode())
         for name, weights in self.pretrained.named_parameters():
             # A pooler is made up afresh where the checkpoint has none, and plays no part.
             if "pooler" not in name:
@@ -101,23 +114,26 @@ class FrozenStates:
         cuts = [np.array_split(ids, math.ceil(len(ids) / self.piece)) for ids in texts]
         pieces = [piece for cut in cuts for piece in cut]
         order = sorted(range(len(pieces)), key=lambda number: -len(pieces[number]))
+        at_once = _TOKENS_AT_ONCE.get(self.pretrained.device.type, _TOKENS_AT_ONCE_ELSEWHERE)
         states: dict[int, Array] = {}
         while order:
-            count = max(_TOKENS_AT_ONCE // len(pieces[order[0]]), 1)
+            count = max(at_once // len(pieces[order[0]]), 1)
             group, order = order[:count], order[count:]
             states.update(zip(group, self._read_pieces([pieces[number] for number in group]), strict=True))
         in_order = (states.pop(number) for number in range(len(pieces)))
         return [np.concatenate([next(in_order) for _ in cut]) for cut in cuts]
 
-    @torch.no_grad()
     def _read_pieces(self, pieces: list[Array]) -> list[Array]:
         before, after, device = self.tokenizer.before, self.tokenizer.after, self.pretrained.device
         rows = [torch.tensor([*before, *piece.tolist(), *after]) for piece in pieces]
         ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=self.tokenizer.pad_id)
         real = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
-        with hardware.autocast(self.settings.precision, device):
-            states = self.pretrained.eval()(input_ids=ids.to(device), attention_mask=real.to(device).long())[
-                0
-            ]
-        table = states.half().cpu().numpy()
+        table = self._encode(input_ids=ids.to(device), attention_mask=real.to(device).long())
         return [row[len(before) : len(before) + len(piece)] for row, piece in zip(table, pieces, strict=True)]
+
+    @torch.no_grad()
+    def _encode(self, **inputs: Tensor) -> Array:
+        in_bfloat16 = self.precision == "bfloat16"
+        with hardware.autocast("bfloat16" if in_bfloat16 else "float32", self.pretrained.device):
+            table: Array = self._encoder.eval()(**inputs)[0].half().cpu().numpy()
+        return table

@@ -1,12 +1,13 @@
 """Pretrained models from the hub or a folder. No code that comes with them is run."""
 
+import math
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import transformers
@@ -17,23 +18,65 @@ from mrctools.readers.neural.encoder.tokenizer_files import check_fit, load_toke
 from mrctools.readers.neural.settings import EncoderSettings
 
 _ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
+_ANSWERING = "ForQuestionAnswering"
+_PAIR_TASKS = (_ANSWERING, "ForSequenceClassification")
 _BY_LAYER = ("layer_types", "attention_window")
 # Before it, a crafted pytorch_model.bin could get past `weights_only` (CVE-2026-24747).
 _SAFE_TORCH = "2.10"
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
-def load_encoder(source: str, settings: EncoderSettings, *, weights: bool) -> tuple[Any, Any]:
-    """The encoder, whole or only its first layers, and its tokenizer."""
+class LoadedEncoder(NamedTuple):
+    pretrained: Any
+    tokenizer: Any
+    answer_head: torch.nn.Module | None
+
+
+def suit_checkpoint(source: str, settings: Any) -> None:
+    """Settles `as_fine_tuned`. Such a checkpoint keeps all its layers, and reads windows of its own size."""
+    config = _config_of(source)
+    settings.as_fine_tuned = _task_of(config) is not None
+    if settings.as_fine_tuned:
+        settings.layers = None
+        positions = getattr(config, "max_position_embeddings", math.inf)
+        # RoBERTa's first two positions are never used.
+        settings.max_length = min(settings.max_length, positions - 2)
+
+
+def load_encoder(source: str, settings: EncoderSettings, *, weights: bool) -> LoadedEncoder:
+    """The encoder, whole or only its first layers."""
     if (settings.frozen or settings.layers == 0) and not settings.matcher_width:
         raise InputError(
             "With frozen=true or layers=0, only the matcher compares the question with the text. "
             "Set matcher_width=128."
         )
-    length = min(settings.max_length, PIECE) if settings.frozen else settings.max_length
-    return load_pretrained(
-        source, transformers.AutoModel, length, weights=weights, adapt=lambda c: _adapt(c, source, settings)
+    in_pieces = settings.frozen and not settings.as_fine_tuned
+    with_head = settings.as_fine_tuned and _task_of(_config_of(source)) == _ANSWERING
+    model, tokenizer = load_pretrained(
+        source,
+        transformers.AutoModelForQuestionAnswering if with_head else transformers.AutoModel,
+        min(settings.max_length, PIECE) if in_pieces else settings.max_length,
+        weights=weights,
+        adapt=lambda config: _adapt(config, source, settings),
     )
+    if not with_head:
+        return LoadedEncoder(model, tokenizer, None)
+    if not isinstance(head := getattr(model, "qa_outputs", None), torch.nn.Linear):
+        raise InputError(f"{source}: its answer head is of a kind of its own. Add --set as_fine_tuned=false.")
+    return LoadedEncoder(model.base_model, tokenizer, head)
+
+
+def _config_of(source: str) -> Any:
+    place = os.path.expanduser(source)
+    if source.startswith((".", "/", "~")) and not os.path.isdir(place):
+        raise InputError(f"{source}: there is no such folder. Check the path.")
+    with _loading(place):
+        return transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
+
+
+def _task_of(config: Any) -> str | None:
+    names = config.architectures or ()
+    return next((task for task in _PAIR_TASKS if any(name.endswith(task) for name in names)), None)
 
 
 def load_pretrained(
@@ -45,11 +88,8 @@ def load_pretrained(
     adapt: Callable[[Any], None] = lambda config: None,
 ) -> tuple[Any, Any]:
     """A model of `auto_class` that reads `length` tokens, and its tokenizer. `adapt` changes its config."""
-    place = os.path.expanduser(source)
-    if source.startswith((".", "/", "~")) and not os.path.isdir(place):
-        raise InputError(f"{source}: there is no such folder. Check the path.")
+    place, config = os.path.expanduser(source), _config_of(source)
     with _loading(place), _unconverted():
-        config = transformers.AutoConfig.from_pretrained(place, trust_remote_code=False)
         tokenizer = load_tokenizer(place)
         if config.is_encoder_decoder:
             raise InputError(f"{source}: has a decoder too. Choose an encoder such as BERT or RoBERTa.")

@@ -2,22 +2,26 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from mrctools.errors import InputError, counted
 from mrctools.readers.base import TrainingRun
 from mrctools.readers.decoding import UNANSWERABLE, Decoder, kind_of
-from mrctools.readers.neural import distributed
+from mrctools.readers.neural import distributed, onednn
 from mrctools.readers.neural.batches import Batch
 from mrctools.readers.neural.encoder import Encoder
 from mrctools.readers.neural.encoder.frozen import FrozenStates, cache_folder
-from mrctools.readers.neural.encoder.loading import load_encoder, save_pretrained
+from mrctools.readers.neural.encoder.loading import load_encoder, save_pretrained, suit_checkpoint
+from mrctools.readers.neural.encoder.overlap import overlap_of
+from mrctools.readers.neural.encoder.paired import PairedStates
 from mrctools.readers.neural.encoder.tokens import Tokenizer
 from mrctools.readers.neural.encoder.windows import Window, Windower
+from mrctools.readers.neural.hardware import precision_on
 from mrctools.readers.neural.model import Model, TunedModel
 from mrctools.readers.neural.settings import EncoderSettings, SpanSettings
 from mrctools.schema import Record
@@ -27,6 +31,8 @@ _ENCODER = "encoder"
 
 class EncoderModel(Model):
     settings: EncoderSettings
+    # Whether the network allows more padding than a batch needs.
+    few_shapes = False
 
     def begin(self, train: list[Record], run: TrainingRun) -> None:
         """Make an untrained network, on the encoder for the language of most questions unless one is set."""
@@ -37,17 +43,33 @@ class EncoderModel(Model):
         self.make(settings.encoder, run.seed)
         self.tokenizer.check_language(train, settings.encoder)
         run.watcher.say(f"Encoder {settings.encoder}, {distributed.describe(settings.precision)}.")
+        if settings.as_fine_tuned:
+            run.watcher.say("It is already fine-tuned, so it keeps all its layers (as_fine_tuned=true).")
 
     def make(self, source: str, seed: int | None) -> None:
         """With a seed, the pretrained encoder under new heads. With none, a shell for saved weights."""
         settings = self.settings
         if seed is not None:
             torch.manual_seed(seed)
-        self.pretrained, tokenizer = load_encoder(source, settings, weights=seed is not None)
+            if settings.as_fine_tuned:
+                suit_checkpoint(source, settings)
+        self.pretrained, tokenizer, answer_head = load_encoder(source, settings, weights=seed is not None)
         self.tokenizer = Tokenizer(tokenizer, mark_words=settings.matcher_width > 0)
-        self.windower = Windower(self.tokenizer, settings)
-        self.network = self.build(Encoder(self.pretrained, settings)).to(self.device)
-        self.frozen = FrozenStates(self.pretrained, self.tokenizer, settings) if settings.frozen else None
+        paired = settings.frozen and settings.as_fine_tuned
+        self.windower = Windower(self.tokenizer, settings, ranked=settings.ranked_input, paired=paired)
+        self.network = self.new_network(lambda: Encoder(self.pretrained, settings, answer_head)).to(
+            self.device
+        )
+        if onednn.is_available(self.device) and precision_on(self.device, settings.precision) == "float32":
+            onednn.use_float32(self.network)
+        self.frozen: FrozenStates | None = None
+        if paired:
+            self.frozen = PairedStates(self.pretrained, self.windower, settings)
+        elif settings.frozen:
+            self.frozen = FrozenStates(self.pretrained, self.tokenizer, settings)
+
+    def new_network(self, new_encoder: Callable[[], Encoder]) -> Any:
+        return self.build(new_encoder())
 
     @contextmanager
     def states_kept(self, windows: list[Window], run: TrainingRun) -> Iterator[None]:
@@ -81,8 +103,13 @@ class EncoderModel(Model):
             self.frozen.prepare(ids for window in windows for ids in window.texts)
 
     def collate(self, windows: Sequence[Window]) -> Batch:
-        batch = self.windower.collate(windows, self.device)
-        return batch if self.frozen is None else batch._replace(frozen=self.frozen.of(windows))
+        batch = self.windower.collate(windows, self.device, self.few_shapes and self.frozen is not None)
+        if self.frozen:
+            batch = batch._replace(frozen=self.frozen.of(windows, batch.ids.shape[1]))
+        # Here, once, and not in each member and each stage.
+        return (
+            batch._replace(overlap=overlap_of(batch, self.settings)) if self.settings.matcher_width else batch
+        )
 
     def save(self, folder: Path) -> None:
         save_pretrained(self.pretrained, self.tokenizer.pretrained, folder / _ENCODER)

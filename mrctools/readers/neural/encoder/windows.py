@@ -9,20 +9,26 @@ from msgspec import Struct
 from torch import Tensor
 
 from mrctools.errors import InputError
+from mrctools.prepare.ranking.relevance import relevance
 from mrctools.readers.decoding import SPAN, UNANSWERABLE, Array, kind_of
-from mrctools.readers.neural.batches import IGNORE, Batch, padded
+from mrctools.readers.neural.batches import IGNORE, Batch, padded, rounded_up
 from mrctools.readers.neural.encoder.tokens import Tokenizer
 from mrctools.schema import Record, Span
 from mrctools.spans import sentence_ends
 
+_SUREST = 10
+
 # The columns of a window. `text` and `token` say where in the window's `texts` a token comes from, and are -1
-# for a special token. Outside a passage's text (question, title, special tokens), the last four are -1.
+# for a special token. Outside a passage's text (question, title, special tokens), the next four are -1.
 TOKEN = np.dtype(
     [
         *[("id", "i4"), ("mark", "i1"), ("type", "i1"), ("question", "?"), ("text", "i4"), ("token", "i4")],
         *[("passage", "i4"), ("sentence", "i4"), ("start", "i4"), ("end", "i4")],
+        # The `ranked` extractor's log odds that the token's sentence is evidence, or 0.
+        ("relevance", "f4"),
     ]
 )
+_PAIRED_TOKEN = np.dtype([(name, TOKEN[name]) for name in ("id", "type", "question")])
 
 
 class Window(Struct):
@@ -61,7 +67,12 @@ class WindowSettings(Protocol):
 
 
 class Windower:
-    def __init__(self, tokenizer: Tokenizer, settings: WindowSettings) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, settings: WindowSettings, *, ranked: bool = False, paired: bool = False
+    ) -> None:
+        """With `ranked`, tokens get their relevance. With `paired`, a window is its own only text."""
+        self.ranked = ranked
+        self.paired = paired
         self.tokenizer = tokenizer
         self.settings = settings
         self._specials = len(tokenizer.before + tokenizer.between + tokenizer.after)
@@ -79,22 +90,28 @@ class Windower:
         texts: list[Array] = []
         question = self._text(record.question, record.chinese, texts)[: settings.max_question]
         question["question"] = True
-        head = np.concatenate([_rows(tokenizer.before), question, _rows(tokenizer.between)])
+        head = np.concatenate([token_rows(tokenizer.before), question, token_rows(tokenizer.between)])
         context = self._context(record, texts)
         room = settings.max_length - len(question) - self._specials
         parts = stretches(len(context), room, settings.overlap) if settings.windows else [range(room)]
         windows = []
         for part in parts:
-            tokens = np.concatenate([head, context[part.start : part.stop], _rows(tokenizer.after)])
+            tokens = np.concatenate([head, context[part.start : part.stop], token_rows(tokenizer.after)])
             tokens["type"][len(head) :] = tokenizer.context_type
             text = tokens["passage"] >= 0
             keys = tokens["passage"][text].astype(np.int64) << 32 | tokens["sentence"][text]
             places, tokens["sentence"][text] = np.unique(keys, return_inverse=True)
+            if self.paired:
+                tokens["text"], tokens["token"] = 0, np.arange(len(tokens))
+                texts = [tokens[["id", "type", "question"]].astype(_PAIRED_TOKEN)]
             windows.append(Window(tokens, [divmod(key, 2**32) for key in places.tolist()], texts))
         return windows
 
     def labelled(self, record: Record, with_evidence: bool) -> list[Window]:
-        """The record's windows for training. One that lacks the answer is taught to say so."""
+        """The record's windows for training. One that lacks the answer is taught to say so.
+
+        Of an answer in several pieces, the longest is taught: a reader gives one span.
+        """
         windows = self.cut(record)
         answer = record.answer
         assert answer is not None
@@ -105,50 +122,54 @@ class Windower:
             cited = [place in facts for place in window.places]
             if with_evidence and record.evidence is not None:
                 window.evidence = cited
-            if kind == SPAN and len(answer.spans) == 1:
-                _place_span(window, answer.spans[0], record, alone=len(windows) == 1)
+            if kind == SPAN and answer.spans:
+                longest = max(answer.spans, key=lambda span: span.end - span.start)
+                _place_span(window, longest, record, alone=len(windows) == 1)
             elif facts and not any(cited) and len(windows) > 1:
                 window.kind = UNANSWERABLE
         return windows
 
-    def collate(self, windows: Sequence[Window], device: torch.device) -> Batch:
-        def column(name: str, fill: int = 0) -> Tensor:
-            return padded([window.tokens[name] for window in windows], fill, device)
+    def collate(self, windows: Sequence[Window], device: torch.device, few_shapes: bool = False) -> Batch:
+        """With `few_shapes`, the sizes are rounded up: oneDNN compiles its kernels anew for each shape."""
+        # Even a batch of empty contexts has a sentence slot.
+        length, slots = max(map(Window.size, windows)), max(1, *(len(window.places) for window in windows))
+        if few_shapes:
+            length, slots = rounded_up(length, 32), min(rounded_up(slots, 8), self.settings.max_length)
+
+        def column(name: str, fill: float = 0) -> Tensor:
+            return padded([window.tokens[name] for window in windows], fill, device, length)
 
         def each(values: list[int]) -> Tensor:
             return torch.tensor(values, device=device)
 
-        def leading(counts: list[int]) -> Tensor:
-            # Even a batch of empty contexts has a sentence slot.
-            return torch.arange(max(1, *counts), device=device) < each(counts)[:, None]
+        def leading(counts: list[int], size: int) -> Tensor:
+            return torch.arange(size, device=device) < each(counts)[:, None]
 
-        sentences = leading([len(window.places) for window in windows])
         return Batch(
             ids=column("id", self.tokenizer.pad_id),
             types=column("type"),
             marks=column("mark"),
-            real=leading([len(window.tokens) for window in windows]),
+            real=leading([len(window.tokens) for window in windows], length),
             question=column("question").bool(),
             sentence=column("sentence", -1),
-            real_sentences=sentences,
+            real_sentences=leading([len(window.places) for window in windows], slots),
             kind=each([window.kind for window in windows]),
             first=each([window.first for window in windows]),
             last=each([window.last for window in windows]),
-            evidence=padded(
-                [window.evidence or [] for window in windows], IGNORE, device, sentences.shape[1]
-            ),
+            evidence=padded([window.evidence or [] for window in windows], IGNORE, device, slots),
+            relevance=column("relevance", 0.0) if self.ranked else None,
         )
 
     def _text(self, text: str, chinese: bool, texts: list[Array]) -> Array:
         """The text's rows. It joins `texts`."""
         tokens = self.tokenizer.cut(text, chinese)
-        rows = _rows(tokens.ids)
+        rows = token_rows(tokens.ids)
         rows["mark"], rows["text"], rows["token"] = tokens.marks, len(texts), np.arange(len(rows))
         texts.append(tokens.ids)
         return rows
 
     def _context(self, record: Record, texts: list[Array]) -> Array:
-        parts = [_rows([])]
+        parts = [token_rows([])]
         for number, passage in enumerate(record.passages):
             if not (text := passage.text):
                 continue
@@ -156,13 +177,16 @@ class Windower:
             rows["passage"], rows["start"], rows["end"] = number, tokens.starts, tokens.ends
             # By its last character: some tokenizers start a token at the space before it.
             rows["sentence"] = np.searchsorted(sentence_ends(passage), np.maximum(tokens.ends, 1))
+            if self.ranked:
+                logits = relevance(record.question, passage.sentences, record.chinese)
+                rows["relevance"] = logits.clip(-_SUREST, _SUREST).take(rows["sentence"], mode="clip")
             # A title tells passages apart. A lone passage's is often only its first clause again.
             title = passage.title if len(record.passages) > 1 else ""
             parts += [self._text(title, record.chinese, texts), rows]
         return np.concatenate(parts)
 
 
-def _rows(ids: Array | list[int]) -> Array:
+def token_rows(ids: Array | list[int]) -> Array:
     rows = np.zeros(len(ids), TOKEN)
     rows["id"] = ids
     rows[["text", "token", "passage", "sentence", "start", "end"]] = -1

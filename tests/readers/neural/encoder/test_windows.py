@@ -135,7 +135,9 @@ def test_frozen_states_are_the_encoders_own(build, max_length):
     expected = model.network.encoder.pretrained.eval()(ids)[0][0, 1:-1]
     for window, states in zip(windows, model.collate(windows).frozen, strict=True):
         text = window.tokens["passage"] == 0
-        assert torch.allclose(states[text], expected[window.tokens["token"][text].tolist()], atol=5e-3)
+        assert torch.allclose(
+            states[: len(text)][text], expected[window.tokens["token"][text].tolist()], atol=5e-3
+        )
 
 
 def test_the_cache_is_reused_and_never_serves_another_encoder(build, tmp_path, monkeypatch):
@@ -145,3 +147,10 @@ def test_the_cache_is_reused_and_never_serves_another_encoder(build, tmp_path, m
         build(frozen=True, matcher_width=32, layers=layers).predict(loans(1))
         counts.append(len(list(tmp_path.iterdir())))
     assert counts == [2, 2, 4]
+
+
+def test_an_answer_in_pieces_teaches_the_longest(build):
+    record = asking(["借款77元。", "利息1200元。"], "77元")
+    record.answer.spans = [Span(0, 2, 5), Span(0, 8, 13)]
+    [window] = build().windower.labelled(record, True)
+    assert window.span(window.first, window.last) == Span(0, 8, 13)
