@@ -85,6 +85,9 @@ class FrozenStates:
     def _identity(self) -> Any:
         """All that the states depend on, besides the text."""
         digest = xxh3_128(f"{type(self.pretrained).__name__} {self.piece} {self.precision}".encode())
+        if hasattr(config := self.pretrained.config, "num_hidden_groups"):
+            # ALBERT's layers share their weights, which therefore do not tell how many there are.
+            digest.update(f"{config.num_hidden_layers} layers".encode())
         for name, weights in self.pretrained.named_parameters():
             # A pooler is made up afresh where the checkpoint has none, and plays no part.
             if "pooler" not in name:
