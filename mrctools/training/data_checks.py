@@ -13,10 +13,14 @@ def language_of(record: Record) -> str:
     return _LANGUAGES.get(record.language, record.language)
 
 
+def has_context(record: Record) -> bool:
+    return any(passage.text.strip() for passage in record.passages)
+
+
 def check_answerable(reader: str, reader_class: object, records: Sequence[Record], name: str) -> list[str]:
     """Warnings about the questions that the reader cannot answer, and an error if that is all of them."""
     warnings = []
-    if bare := sum(not any(passage.text.strip() for passage in record.passages) for record in records):
+    if bare := sum(not has_context(record) for record in records):
         if bare == len(records):
             raise InputError(f"{name}: no question has a context to read. Give a file with the passages.")
         warnings.append(f"{name}: no context to read for {counted(bare, 'question')}.")

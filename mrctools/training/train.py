@@ -35,7 +35,7 @@ from mrctools.readers.settings import (
 )
 from mrctools.schema import Record
 from mrctools.training.calibration import Calibration
-from mrctools.training.data_checks import check_answerable, language_of
+from mrctools.training.data_checks import check_answerable, has_context, language_of
 from mrctools.training.manifest import (
     LOG,
     MANIFEST,
@@ -115,7 +115,7 @@ def train(
     warnings: list[str] = []
     train_records, dev_records = (_labelled(corpus, warnings) for corpus in corpora)
     if held_out:
-        train_records = _apart_from(held_out, train_records, warnings)
+        train_records = _apart_from(held_out, train_records, warnings, progress)
     for corpus, records in zip(corpora, (train_records, dev_records), strict=True):
         warnings += check_answerable(reader, reader_class, records, corpus.name)
     if seeds > 1 and not getattr(reader_class, "seeded", True):
@@ -210,14 +210,26 @@ def _labelled(corpus: Corpus, warnings: list[str]) -> list[Record]:
     return records
 
 
-def _apart_from(held_out: Corpus, records: list[Record], warnings: list[str]) -> list[Record]:
+def _apart_from(
+    held_out: Corpus, records: list[Record], warnings: list[str], progress: Progress
+) -> list[Record]:
     """Further data may hold the judgments that the model will be tested on."""
-    shares = leaked(records, held_out.records())
+    questions: list[Record] = []
+    for own in map(list, held_out.by_input()):
+        if not any(map(has_context, own)):
+            raise InputError(
+                f"{held_out.name}: --hold-out compares contexts, and was given a file that has none. "
+                "Give a file with the passages."
+            )
+        questions += own
+    shares = leaked(records, questions)
     kept = [record for record, shared in zip(records, shares, strict=True) if not shared]
     if not kept:
         raise InputError(f"{held_out.name}: shares every training context. Give --hold-out the test file.")
     if count := len(records) - len(kept):
         warnings.append(f"Left out {counted(count, 'training question')} on the contexts of {held_out.name}.")
+    else:
+        progress.say(f"No training question is on the contexts of {held_out.name}.")
     return kept
 
 

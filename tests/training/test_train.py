@@ -153,6 +153,22 @@ def test_held_out_contexts_are_not_trained_on(cli):
     )
 
 
+def test_a_held_out_file_without_contexts_is_refused(cli):
+    mrctools.convert([replace(loans(1)[0].unlabelled(), passages=[], group="")], "test.jsonl")
+    result = cli(*LEXICAL, "--hold-out", "dev.jsonl", "--hold-out", "test.jsonl", code=2)
+    assert "a file that has none" in result.stderr
+
+
+def test_holding_out_nothing_is_said(cli):
+    assert "No training question is on the contexts" in cli(*LEXICAL, "--hold-out", "dev.jsonl").stderr
+
+
+def test_an_encoder_with_fewer_layers_than_asked_keeps_them_all(cli, quick):
+    result = cli(*TRAIN, "--preset", "cpu", *flags(quick | {"members": 1}))
+    assert "only 2 layers" in result.stderr
+    assert read("model/manifest.json")["settings"]["layers"] == 2
+
+
 def test_dev_is_scored_after_the_last_epochs_only(quick):
     mrctools.train(
         "train.jsonl", "dev.jsonl", "model", settings=quick | {"epochs": 3, "scored_epochs": 2}, preset="gpu"
@@ -198,7 +214,6 @@ def test_unlabelled_data_is_refused():
     ("changes", "message"),
     [
         ({"encoder": "./absent"}, "no such folder"),
-        ({"layers": 3}, "has only 2 layers"),
         ({"max_length": 600}, "reads at most 512"),
         ({"frozen": True}, "Set matcher_width"),
     ],

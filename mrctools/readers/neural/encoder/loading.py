@@ -140,11 +140,8 @@ def save_pretrained(model: Any, tokenizer: Any, folder: Path) -> None:
 
 def _adapt(config: Any, source: str, settings: EncoderSettings) -> None:
     if settings.layers is not None:
-        if settings.layers > config.num_hidden_layers:
-            raise InputError(
-                f"{source}: has only {config.num_hidden_layers} layers. Lower the setting layers."
-            )
-        config.num_hidden_layers = settings.layers
+        # A preset's number must suit small encoders too. The manifest gets the number that was kept.
+        settings.layers = config.num_hidden_layers = min(settings.layers, config.num_hidden_layers)
         if not settings.layers and hasattr(config, "attention_window"):
             raise InputError(f"{source}: cannot run with no layers. Raise the setting layers.")
         for name in _BY_LAYER:

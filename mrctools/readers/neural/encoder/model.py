@@ -40,11 +40,14 @@ class EncoderModel(Model):
         if settings.encoder is None:
             chinese = 2 * sum(record.chinese for record in train) >= len(train)
             settings.encoder = settings.chinese_encoder if chinese else settings.english_encoder
+        wanted = settings.layers
         self.make(settings.encoder, run.seed)
         self.tokenizer.check_language(train, settings.encoder)
         run.watcher.say(f"Encoder {settings.encoder}, {distributed.describe(settings.precision)}.")
         if settings.as_fine_tuned:
             run.watcher.say("It is already fine-tuned, so it keeps all its layers (as_fine_tuned=true).")
+        elif settings.layers != wanted:
+            run.watcher.say(f"It has only {counted(settings.layers or 0, 'layer')}, and keeps them all.")
 
     def make(self, source: str, seed: int | None) -> None:
         """With a seed, the pretrained encoder under new heads. With none, a shell for saved weights."""
