@@ -48,7 +48,7 @@ def _row(record: Record, windower: Windower, with_prior: bool) -> DocumentRow:
     for window in windows:
         tokens = window.tokens
         through_row = np.array([*(numbers[place] for place in window.places), -1])[tokens["sentence"]]
-        position = tokens["text"].astype(np.int64) << 32 | tokens["token"]
+        position = tokens["position"]
         sentences.append(np.where(position > reached, through_row, -1))
         reached = position[through_row >= 0].max(initial=reached)
     prior = np.zeros(len(places), np.float32)

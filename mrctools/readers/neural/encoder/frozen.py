@@ -81,10 +81,15 @@ class FrozenStates:
             onednn.use_int8(self.pretrained)
         return self.pretrained
 
+    @property
+    def _layout(self) -> str:
+        """How the encoder is given its texts."""
+        return str(self.piece)
+
     @cached_property
     def _identity(self) -> Any:
         """All that the states depend on, besides the text."""
-        digest = xxh3_128(f"{type(self.pretrained).__name__} {self.piece} {self.precision}".encode())
+        digest = xxh3_128(f"{type(self.pretrained).__name__} {self._layout} {self.precision}".encode())
         if hasattr(config := self.pretrained.config, "num_hidden_groups"):
             # ALBERT's layers share their weights, which therefore do not tell how many there are.
             digest.update(f"{config.num_hidden_layers} layers".encode())

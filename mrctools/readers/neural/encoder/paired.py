@@ -21,6 +21,10 @@ class PairedStates(FrozenStates):
         labels = {str(label).lower() for label in (pretrained.config.id2label or {}).values()}
         self.premise_first = "entailment" in labels
 
+    @property
+    def _layout(self) -> str:
+        return super()._layout + " premise first" * self.premise_first
+
     def _read_pieces(self, pieces: list[Array]) -> list[Array]:
         orders = [self._order(tokens) for tokens in pieces]
         windows = [self._window(tokens[order]) for tokens, order in zip(pieces, orders, strict=True)]

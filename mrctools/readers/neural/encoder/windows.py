@@ -26,6 +26,8 @@ TOKEN = np.dtype(
         *[("passage", "i4"), ("sentence", "i4"), ("start", "i4"), ("end", "i4")],
         # The `ranked` extractor's log odds that the token's sentence is evidence, or 0.
         ("relevance", "f4"),
+        # The token's number in the whole context, the same in every window that has it, or -1.
+        ("position", "i4"),
     ]
 )
 _PAIRED_TOKEN = np.dtype([(name, TOKEN[name]) for name in ("id", "type", "question")])
@@ -92,6 +94,7 @@ class Windower:
         question["question"] = True
         head = np.concatenate([token_rows(tokenizer.before), question, token_rows(tokenizer.between)])
         context = self._context(record, texts)
+        context["position"] = np.arange(len(context))
         room = settings.max_length - len(question) - self._specials
         parts = stretches(len(context), room, settings.overlap) if settings.windows else [range(room)]
         windows = []
@@ -189,7 +192,7 @@ class Windower:
 def token_rows(ids: Array | list[int]) -> Array:
     rows = np.zeros(len(ids), TOKEN)
     rows["id"] = ids
-    rows[["text", "token", "passage", "sentence", "start", "end"]] = -1
+    rows[["text", "token", "passage", "sentence", "start", "end", "position"]] = -1
     return rows
 
 

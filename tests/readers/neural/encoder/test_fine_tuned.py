@@ -5,7 +5,8 @@ import shutil
 import pytest
 import torch
 import transformers
-from tiny import LIGHT
+from msgspec.structs import replace
+from tiny import LIGHT, untrained_model
 
 from mrctools.readers.conformance import check_reader
 from mrctools.readers.synthetic import loans
@@ -87,3 +88,26 @@ def test_self_training_answers_through_a_shortcut_that_is_saved(answering):
     )
     settings |= {"head_learning_rate": 3e-3, "precision": "float32"}
     assert check_reader("self-training", settings)["em"] > 0
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_self_training_reads_each_token_of_a_long_context_once(encoder, answering, paired):
+    settings = FROZEN | {"encoder": encoder, "max_length": 48, "max_question": 16, "overlap": 8}
+    model = untrained_model("self-training", settings | (answering[0] if paired else {}))
+    records = loans(4)
+    record = replace(records[0], passages=[each.passages[0] for each in records[:3]])
+    [row] = model.documents([record])[0].rows
+    pairs = zip(row.windows, row.sentences, strict=True)
+    read = [token for window, sentences in pairs for token in window.tokens["id"][sentences >= 0]]
+    assert len(row.windows) > 2
+    assert read == [token for each in record.passages for token in model.tokenizer.cut(each.text, True).ids]
+
+
+def test_the_cache_tells_which_text_was_read_first(build, encoder, tmp_path, monkeypatch):
+    monkeypatch.setenv("MRCTOOLS_CACHE", str(tmp_path / "cache"))
+    states = []
+    for label in ("entailment", "relevant"):
+        kind = transformers.AutoModelForSequenceClassification
+        settings, _, _ = fine_tuned(encoder, tmp_path / label, kind, id2label={0: "other", 1: label})
+        states.append(batch_of(build(**settings, **FROZEN), loans(1)[0]).frozen)
+    assert not torch.equal(*states)
