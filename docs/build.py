@@ -1,6 +1,5 @@
-"""Writes the command reference and, with --pictures, the README's pictures."""
+"""Writes the command reference and, with --pictures, the README's picture."""
 
-import io
 import shutil
 import subprocess
 import sys
@@ -9,7 +8,6 @@ from pathlib import Path
 
 import click
 
-import mrctools
 from mrctools.cli import COMMANDS, main
 
 DOCS = Path(__file__).parent
@@ -41,24 +39,11 @@ def command_reference() -> str:
 
 def draw_pictures() -> None:
     from playwright.sync_api import sync_playwright
-    from rich.console import Console
-    from rich.terminal_theme import MONOKAI
-    from rich.text import Text
-
-    from mrctools.views.scores import score_tables
-    from mrctools.views.table import render
 
     files = ["examples/pred_a.json", "examples/cail2020.json"]
-    console = Console(record=True, width=100, file=io.StringIO())
-    console.print(
-        Text.from_ansi(f"$ mrctools score {' '.join(files)}\n{render(score_tables(mrctools.score(*files)))}")
-    )
-    frame = '<pre style="float:left;padding:1em;color:{foreground};background:{background}">{code}</pre>'
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1000, "height": 600})
-        page.set_content(console.export_html(theme=MONOKAI, code_format=frame, inline_styles=True))
-        page.locator("pre").screenshot(path=DOCS / "images/score.png")
         report = Path(folder, "report.html")
         subprocess.run([sys.executable, "-m", "mrctools", "score", *files, "--html", report], check=True)
         page.goto(f"{report.as_uri()}#error=any")
