@@ -118,6 +118,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "feed_forward": 2,
         "token_layers": 1,
         "max_length": 1024,
+        "max_passages": 2,
         "epochs": 10,
         "focus_epochs": 3,
         "scored_epochs": 3,
