@@ -7,7 +7,11 @@ The same command goes on with a run that was stopped.
 
 import argparse
 import sys
+from collections import defaultdict
+from contextlib import nullcontext
 from pathlib import Path
+
+from joblib import Parallel, delayed
 
 import mrctools
 from mrctools import InputError
@@ -62,24 +66,40 @@ def begin(data, folder, settings):
     return [folder / "splits" / f"{part}.jsonl" for part in ("train", "dev", "test")]
 
 
-def experiment(data, folder, preset, changes, seeds, other_seeds):
+def train_and_predict(name, seed, parts, folder, preset, settings, alone):
+    """Only a run that is `alone` shows its progress."""
+    train, dev, test = parts
+    model = folder / "models" / f"{name}-{seed}"
+    with progress_bar(f"{name}, seed {seed}") if alone else nullcontext() as progress:
+        if not model.exists():
+            options = {"reader": SYSTEMS[name][0], "preset": preset, "settings": settings, "seed": seed}
+            mrctools.train(train, dev, model, resume=True, progress=progress, **options)
+        mrctools.predict(model, test, predictions_file(folder, name, seed), progress=progress)
+    print(f"Finished {name}, seed {seed}.", file=sys.stderr)
+
+
+def predictions_file(folder, name, seed):
+    return folder / f"{name}.seed-{seed}.json"
+
+
+def experiment(data, folder, preset, changes, seeds, other_seeds, jobs):
     settings = settings_of(preset, changes)
-    train, dev, test = begin(data, folder, settings)
-    files = {name: [] for name in SYSTEMS}
-    for seed in range(max(seeds, other_seeds)):
-        for name, (reader, _) in SYSTEMS.items():
-            if seed >= (seeds if name in MAIN else other_seeds):
-                continue
-            model, file = folder / "models" / f"{name}-{seed}", folder / f"{name}.seed-{seed}.json"
-            files[name].append(file)
-            if file.exists():
-                continue
-            with progress_bar(f"{name}, seed {seed}") as progress:
-                if not model.exists():
-                    options = {"reader": reader, "preset": preset, "settings": settings[name], "seed": seed}
-                    mrctools.train(train, dev, model, resume=True, progress=progress, **options)
-                mrctools.predict(model, test, file, progress=progress)
-    return mrctools.leaderboard({name: own for name, own in files.items() if own}, test, baseline="baseline")
+    parts = begin(data, folder, settings)
+    runs = [
+        (name, seed)
+        for seed in range(max(seeds, other_seeds))
+        for name in SYSTEMS
+        if seed < (seeds if name in MAIN else other_seeds)
+    ]
+    Parallel(jobs)(
+        delayed(train_and_predict)(name, seed, parts, folder, preset, settings[name], alone=jobs == 1)
+        for name, seed in runs
+        if not predictions_file(folder, name, seed).exists()
+    )
+    files = defaultdict(list)
+    for name, seed in runs:
+        files[name].append(predictions_file(folder, name, seed))
+    return mrctools.leaderboard(files, parts[-1], baseline="baseline")
 
 
 def main(arguments=None):
@@ -90,12 +110,15 @@ def main(arguments=None):
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for every system")
     parser.add_argument("--seeds", type=int, default=5, help="of baseline and fetsf")
     parser.add_argument("--other-seeds", type=int, default=3, help="of each other system; 0 leaves them out")
+    parser.add_argument("--jobs", type=int, default=1, help="runs at a time, to fill a large GPU")
     parser.add_argument("--format", choices=STYLES, default="table")
     given = parser.parse_args(arguments)
-    if given.seeds < 1:
-        parser.error("--seeds must be at least 1")
+    if min(given.seeds, given.jobs) < 1:
+        parser.error("--seeds and --jobs must be at least 1")
     try:
-        result = experiment(given.data, given.folder, given.preset, given.set, given.seeds, given.other_seeds)
+        result = experiment(
+            given.data, given.folder, given.preset, given.set, given.seeds, given.other_seeds, given.jobs
+        )
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
     print(render([leaderboard_table(result, given.format)], given.format), end="")

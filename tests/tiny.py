@@ -12,6 +12,8 @@ from mrctools.readers.synthetic import loans
 # Tiny matrices only lose by threads, here and in the processes that the tests start.
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("MRCTOOLS_CACHE", None)
+# Tests compare runs bit for bit. Those of the GPU choose it themselves.
+os.environ.setdefault("MRCTOOLS_DEVICE", "cpu")
 
 # No capitals and no curly quotes, as in bert-base-chinese.
 _OTHER_CHARACTERS = '罪名是虚假广告被罚，。？".' + string.ascii_lowercase + string.digits
