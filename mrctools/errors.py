@@ -2,9 +2,8 @@
 
 import operator
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
+lazy from difflib import get_close_matches
 
 
 class InputError(ValueError):
@@ -17,14 +16,12 @@ class DataWarning(UserWarning):
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not among the known ones."""
-    from difflib import get_close_matches
-
     choices = list(known)
     close = get_close_matches(name, choices, n=1)
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}."
 
 
-def choose(kind: str, name: str, registry: Mapping[str, T]) -> T:
+def choose[T](kind: str, name: str, registry: Mapping[str, T]) -> T:
     """Look a name up in a registry, or say what the choices are."""
     if name not in registry:
         raise InputError(f"There is no {kind} {name!r}. {suggest(name, registry)}")

@@ -9,8 +9,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, cast
+lazy import gzip
+lazy import hashlib
+lazy import zlib
+lazy from shutil import copyfileobj
+lazy from tempfile import TemporaryFile
 
 import msgspec
+lazy from charset_normalizer import from_bytes
 
 from mrctools.errors import InputError
 
@@ -54,9 +60,6 @@ def name_of(path: Path) -> str:
 
 
 def _unpack(packed: Buffer, name: str) -> bytes:
-    import gzip
-    import zlib
-
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
             # Measure before keeping anything, so that a refusal costs no memory.
@@ -91,8 +94,6 @@ def decoded(content: Buffer, name: str, encoding: str | None = None) -> str:
     content = as_utf8(content, name, encoding)
     with suppress(UnicodeDecodeError):
         return str(content, "utf-8")
-    from charset_normalizer import from_bytes
-
     # By default a judgment full of ×× counts as noise. Without a Chinese word, noise means Latin-1.
     noise = 1.0 if re.search(rb"[\x80-\xff]{6}", content) else 0.2
     if match := from_bytes(content[:], threshold=noise, cp_isolation=["utf_8", "utf_16", "gb18030"]).best():
@@ -113,8 +114,6 @@ def read_text(path: Path) -> str:
 
 
 def sha256_of(path: Path) -> str:
-    import hashlib
-
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -172,8 +171,6 @@ def atomic(path: Path, append: bool = False) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
             file = stack.enter_context(_appending(name) if append or is_stream(name) else _replacing(name))
             if name.endswith(".gz"):
-                import gzip
-
                 file = cast(IO[bytes], stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
             yield file
     except BrokenPipeError:
@@ -184,9 +181,6 @@ def atomic(path: Path, append: bool = False) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _appending(name: str) -> Iterator[IO[bytes]]:
-    from shutil import copyfileobj
-    from tempfile import TemporaryFile
-
     with ExitStack() as stack:
         if is_standard_output(name):
             sys.stdout.flush()

@@ -8,12 +8,10 @@ import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
+lazy import fcntl
 
 import msgspec
-
-T = TypeVar("T")
-Item = TypeVar("Item")
 
 # More workers than this would only wait for the process that takes their results.
 _MOST_WORKERS = 4
@@ -29,7 +27,7 @@ def usable_cores() -> int:
     return 1
 
 
-class _Worker(Generic[Item, T]):
+class _Worker[Item, T]:
     """Does `work` on each item in a child process, if `forks`. Take the results in the items' order."""
 
     def __init__(self, work: Callable[[Item], T], items: Sequence[Item], kind: Any, forks: bool) -> None:
@@ -39,8 +37,6 @@ class _Worker(Generic[Item, T]):
                 self._fork(items)
 
     def _fork(self, items: Sequence[Item]) -> None:
-        import fcntl
-
         global _is_worker
         reading, writing = os.pipe()
         self._pipe, self._parent = open(reading, "rb"), os.getpid()  # noqa: SIM115
@@ -81,7 +77,7 @@ class _Worker(Generic[Item, T]):
     __del__ = end
 
 
-class Background(Generic[T]):
+class Background[T]:
     """Starts `work`, which must change nothing, if `pays`. Its result must be of the msgspec type `kind`."""
 
     def __init__(self, work: Callable[[], T], kind: Any, pays: bool = True) -> None:
@@ -98,14 +94,14 @@ class Background(Generic[T]):
         self._worker.end()
 
 
-def map_halves(work: Callable[[Item], T], items: Sequence[Item], kind: Any, pays: bool) -> list[T]:
+def map_halves[Item, T](work: Callable[[Item], T], items: Sequence[Item], kind: Any, pays: bool) -> list[T]:
     """`work` on each item, in order, with the later half of them on another core."""
     middle = len(items) // 2
     later = Background(lambda: list(map(work, items[middle:])), list[kind], pays and middle > 0)
     return list(map(work, items[:middle])) + later.result
 
 
-def map_streaming(work: Callable[[Item], T], items: Sequence[Item], kind: Any) -> Generator[T, None, None]:
+def map_streaming[Item, T](work: Callable[[Item], T], items: Sequence[Item], kind: Any) -> Generator[T]:
     """`work` on each item, in order, on all the cores. Only a few results wait in memory at a time."""
     count = usable_cores()
     workers = [_Worker(work, items[number::count], kind, count > 1) for number in range(count)]

@@ -119,7 +119,7 @@ class Record(Struct, kw_only=True, gc=False, forbid_unknown_fields=True):
         """Whether the text has no spaces between its words, which holds for Japanese too."""
         return self.language != ENGLISH
 
-    def unlabelled(self) -> "Record":
+    def unlabelled(self) -> Record:
         """A copy that gives nothing away: `extra` and the slices can hold labels too."""
         return msgspec.structs.replace(
             self,

@@ -13,6 +13,7 @@ import click
 from mrctools import __version__
 from mrctools.errors import InputError
 from mrctools.text import english
+lazy from mrctools.views.table import printable
 
 _SCORING = ("score", "compare", "leaderboard", "gate")
 _READING = ("train", "predict", "ask", "prompt", "readers")
@@ -27,8 +28,6 @@ class Refusal(click.ClickException):
     exit_code = 2
 
     def format_message(self) -> str:
-        from mrctools.views.table import printable
-
         return printable(self.message)
 
 

@@ -3,6 +3,11 @@ from typing import Any
 import click
 
 from mrctools.cli import options
+lazy from mrctools.files import pretty_json
+lazy from mrctools.training.model import ask
+lazy from mrctools.training.question import read_context
+lazy from mrctools.views.answer import answer_text
+lazy from mrctools.views.progress import progress_bar
 
 
 @click.command("ask")
@@ -30,12 +35,6 @@ def command(
       mrctools ask model/ "张某借了多少钱？" --context judgment.txt
       mrctools ask "Who lent it?" --context case.txt --reader pretrained --set model=NAME
     """
-    from mrctools.files import pretty_json
-    from mrctools.training.model import ask
-    from mrctools.training.question import read_context
-    from mrctools.views.answer import answer_text
-    from mrctools.views.progress import progress_bar
-
     model, question = options.model_and_one(given, arguments["reader"], "QUESTION")
     context = [read_context(path, encoding) for path in paths]
     with progress_bar("Reading") as progress:

@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from mrctools.cli import options
+lazy from mrctools.prepare.check import check
+lazy from mrctools.views.findings import check_tables
+lazy from mrctools.views.progress import progress_bar
 
 
 @click.command()
@@ -22,10 +25,6 @@ def command(
       mrctools check cases.csv
       mrctools check train.json dev.json test.json
     """
-    from mrctools.prepare.check import check
-    from mrctools.views.findings import check_tables
-    from mrctools.views.progress import progress_bar
-
     with progress_bar("Checking") as progress:
         result = check(inputs, progress=progress, **settings)
     options.report(result, lambda: check_tables(result), as_json, style)

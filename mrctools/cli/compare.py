@@ -3,6 +3,10 @@ from typing import Any
 import click
 
 from mrctools.cli import options
+lazy from mrctools.cli import outputs
+lazy from mrctools.scoring.compare import compare
+lazy from mrctools.views.comparison import comparison_tables
+lazy from mrctools.views.rows import rows_bytes
 
 
 @click.command()
@@ -48,11 +52,6 @@ def command(
       mrctools compare -a old.json -b new.json gold.json
       mrctools compare -a old1.json -a old2.json -b new1.json -b new2.json gold.json
     """
-    from mrctools.cli import outputs
-    from mrctools.scoring.compare import compare
-    from mrctools.views.comparison import comparison_tables
-    from mrctools.views.rows import rows_bytes
-
     reports = [(outputs.HTML, html), (outputs.PER_QUESTION, per_question)]
     outputs.check_destinations(reports, [*a, *b, gold])
     result = compare(a, b, gold, **settings)

@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from mrctools.cli import names, options
+lazy from mrctools.prepare.convert import convert
+lazy from mrctools.views.data import conversion_tables
+lazy from mrctools.views.progress import progress_bar
 
 
 @click.command()
@@ -30,10 +33,6 @@ def command(inputs: tuple[str, ...], output: str, as_json: bool, style: str, **s
       mrctools convert dev.json -o dev.jsonl
       mrctools convert cjrc.json --to cail2020 -o more_training.json
     """
-    from mrctools.prepare.convert import convert
-    from mrctools.views.data import conversion_tables
-    from mrctools.views.progress import progress_bar
-
     with progress_bar("Converting") as progress:
         result = convert(inputs, output, progress=progress, **settings)
     options.report(result, lambda: conversion_tables(result), as_json, style)

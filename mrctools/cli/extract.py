@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from mrctools.cli import names, options
+lazy from mrctools.prepare.extract import extract
+lazy from mrctools.views.extract import tables
+lazy from mrctools.views.progress import progress_bar
 
 
 @click.command()
@@ -47,10 +50,6 @@ def command(inputs: tuple[str, ...], output: str | None, as_json: bool, style: s
       mrctools extract train.jsonl -o short.jsonl --max-length 256
       mrctools extract dev.jsonl --compare
     """
-    from mrctools.prepare.extract import extract
-    from mrctools.views.extract import tables
-    from mrctools.views.progress import progress_bar
-
     if output is None and not settings["compare"]:
         raise click.UsageError("Name the file to write with -o, or only measure with --compare.")
     with progress_bar("Extracting") as progress:

@@ -7,6 +7,12 @@ import click
 
 from mrctools.cli import options
 from mrctools.errors import InputError
+lazy from mrctools.cli import outputs
+lazy from mrctools.scoring.conditions import nearest_settings
+lazy from mrctools.scoring.gate import gate
+lazy from mrctools.views import verdict as views
+lazy from mrctools.views.table import render
+lazy from mrctools.views.verdict import junit_error
 
 _CONDITION = "[SLICE:]METRIC=X"
 
@@ -29,12 +35,9 @@ class GateCommand(click.Command):
 def _undecided_on_error(words: list[str]) -> Iterator[None]:
     try:
         yield
-    except (click.exceptions.Exit, BrokenPipeError):
+    except click.exceptions.Exit, BrokenPipeError:
         raise
     except BaseException:
-        from mrctools.cli import outputs
-        from mrctools.views.verdict import junit_error
-
         if "--junit" in words[:-1]:
             report = [(outputs.JUNIT, words[words.index("--junit") + 1])]
             others = [
@@ -94,12 +97,6 @@ def command(
       mrctools gate pred.json gold.json --min joint_f1=40 --min domain=criminal:f1=70
       mrctools gate pred.json gold.json --baseline baseline.json --max-drop f1=0.5
     """
-    from mrctools.cli import outputs
-    from mrctools.scoring.conditions import nearest_settings
-    from mrctools.scoring.gate import gate
-    from mrctools.views import verdict as views
-    from mrctools.views.table import render
-
     # An option's default must not override what the settings file says.
     typed = {
         name: value

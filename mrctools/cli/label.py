@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from mrctools.cli import names, options
+lazy from mrctools.training.label import label
+lazy from mrctools.views.label import tables
+lazy from mrctools.views.progress import progress_bar
 
 
 @click.command()
@@ -44,10 +47,6 @@ def command(inputs: tuple[str, ...], as_json: bool, style: str, **arguments: Any
       mrctools label cjrc/train.json -o train.jsonl
       mrctools label cjrc/train.json -o train.jsonl --method self-training --set rounds=2
     """
-    from mrctools.training.label import label
-    from mrctools.views.label import tables
-    from mrctools.views.progress import progress_bar
-
     with progress_bar("Labelling") as progress:
         result = label(inputs, progress=progress, **arguments)
     options.report(result, lambda: tables(result), as_json, style)

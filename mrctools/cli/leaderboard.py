@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from mrctools.cli import names, options
+lazy from mrctools.cli import outputs
+lazy from mrctools.scoring.leaderboard import leaderboard
+lazy from mrctools.views.leaderboard import leaderboard_table
 
 
 @click.command()
@@ -42,10 +45,6 @@ def command(files: tuple[str, ...], html: str | None, as_json: bool, style: str,
       mrctools leaderboard ours=s0.json ours=s1.json bert=bert.json gold.json --baseline bert
       mrctools leaderboard --config table.toml --format latex
     """
-    from mrctools.cli import outputs
-    from mrctools.scoring.leaderboard import leaderboard
-    from mrctools.views.leaderboard import leaderboard_table
-
     given = (files, None) if settings["config"] else options.runs_and_gold(files, settings["gold_field"])
     reports = [(outputs.HTML, html)]
     outputs.check_destinations(reports, [*files, settings["config"]])

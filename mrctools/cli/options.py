@@ -1,16 +1,14 @@
 """Options and output that commands share."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import click
 
 from mrctools.cli import names
-
-if TYPE_CHECKING:
-    from mrctools.views.table import Table
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+lazy from mrctools.files import is_standard_output, pretty_json
+lazy from mrctools.views.report import report_html
+lazy from mrctools.views.table import Table, printable, render
 
 PATH = click.Path(readable=False)
 _OUTPUTS = ("output", "html", "per_question", "disagreements", "junit", "summary")
@@ -23,7 +21,7 @@ class Result(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
 
-def reading(command: Command) -> Command:
+def reading[Command: Callable[..., Any]](command: Command) -> Command:
     """Adds `format` and `encoding`, which every function that takes data accepts."""
     command = click.option(
         "--encoding", metavar="NAME", help="Encoding of the inputs that are not Unicode, such as gb18030."
@@ -37,7 +35,7 @@ def reading(command: Command) -> Command:
     )(command)
 
 
-def printing(command: Command) -> Command:
+def printing[Command: Callable[..., Any]](command: Command) -> Command:
     """Adds `as_json` and `style`, for `report`."""
     command = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead.")(
         command
@@ -65,7 +63,7 @@ per_question = click.option(
 )
 
 
-def html(command: Command) -> Command:
+def html[Command: Callable[..., Any]](command: Command) -> Command:
     """Adds `html` and `no_passages`, for `page`."""
     command = click.option("--no-passages", is_flag=True, help="Leave the passages out of the report.")(
         command
@@ -76,8 +74,6 @@ def html(command: Command) -> Command:
 
 
 def page(result: Any, no_passages: bool = False) -> bytes:
-    from mrctools.views.report import report_html
-
     return report_html(result, passages=not no_passages).encode()
 
 
@@ -89,7 +85,7 @@ _FIELDS = {
 }
 
 
-def run_layout(command: Command) -> Command:
+def run_layout[Command: Callable[..., Any]](command: Command) -> Command:
     """Adds the options that say where a run has its answers, and how to clean them."""
     for field, text in _FIELDS.items():
         command = click.option(f"--{field}-field", metavar="PATH", help=text)(command)
@@ -108,14 +104,16 @@ def runs_and_gold(files: tuple[str, ...], gold_field: str | None) -> tuple[tuple
     return (files, None) if gold_field else (files[:-1], files[-1])
 
 
-def settings(text: str, usual_reader: str | None = None) -> Callable[[Command], Command]:
+def settings[Command: Callable[..., Any]](
+    text: str, usual_reader: str | None = None
+) -> Callable[[Command], Command]:
     keys = names.settings(usual_reader)
     return click.option(
         "--set", "settings", metavar="KEY=VALUE", multiple=True, shell_complete=keys, help=text
     )
 
 
-def untrained_reader(command: Command) -> Command:
+def untrained_reader[Command: Callable[..., Any]](command: Command) -> Command:
     """Adds `reader` and `settings`, to a command whose first argument is an optional MODEL_DIR."""
     command = settings("Change one of the reader's settings.")(command)
     return click.option(
@@ -134,17 +132,12 @@ def model_and_one(arguments: tuple[str, ...], reader: str | None, name: str) -> 
 
 
 def warn(messages: Iterable[str]) -> None:
-    from mrctools.views.table import printable
-
     for message in messages:
         click.echo(click.style("Warning: ", fg="yellow") + printable(message), err=True)
 
 
-def report(result: Result, tables: "Callable[[], Iterable[Table]]", as_json: bool, style: str) -> None:
+def report(result: Result, tables: Callable[[], Iterable[Table]], as_json: bool, style: str) -> None:
     """The result to standard output, unless an output went there; and its warnings to standard error."""
-    from mrctools.files import is_standard_output, pretty_json
-    from mrctools.views.table import render
-
     context = click.get_current_context()
     is_taken = any(is_standard_output(path) for path in map(context.params.get, _OUTPUTS) if path)
     text = pretty_json(result.to_dict()).decode() if as_json else render(tables(), style)

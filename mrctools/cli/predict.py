@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from mrctools.cli import names, options
+lazy from mrctools.training.predict import predict
+lazy from mrctools.views.progress import progress_bar
+lazy from mrctools.views.readers import predicted_table
 
 
 @click.command("predict")
@@ -31,10 +34,6 @@ def command(paths: tuple[str, ...], as_json: bool, style: str, **arguments: Any)
       mrctools predict model/ splits/test.jsonl -o pred.json
       mrctools predict model/ test.json -o result.json --to cail2020
     """
-    from mrctools.training.predict import predict
-    from mrctools.views.progress import progress_bar
-    from mrctools.views.readers import predicted_table
-
     model, data = options.model_and_one(paths, arguments["reader"], "INPUT")
     with progress_bar("Predicting") as progress:
         predicted = predict(model, data, **arguments, progress=progress)

@@ -3,6 +3,8 @@ from typing import Any
 import click
 
 from mrctools.cli import options
+lazy from mrctools.training.prompt import prompt
+lazy from mrctools.views.batch import batch_table
 
 
 @click.command("prompt")
@@ -28,8 +30,5 @@ def command(as_json: bool, style: str, **arguments: Any) -> None:
       mrctools prompt splits/test.jsonl -o batch.jsonl --model NAME
       mrctools prompt test.jsonl -o batch.jsonl --model NAME --shots 3 --shots-from train.jsonl
     """
-    from mrctools.training.prompt import prompt
-    from mrctools.views.batch import batch_table
-
     batch = prompt(**arguments)
     options.report(batch, lambda: [batch_table(batch)], as_json, style)

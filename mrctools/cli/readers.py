@@ -1,6 +1,8 @@
 import click
 
 from mrctools.cli import names, options
+lazy from mrctools.readers.registry import list_readers
+lazy from mrctools.views.readers import readers_table, settings_table
 
 
 @click.command("readers")
@@ -14,9 +16,6 @@ def command(name: str | None, as_json: bool, style: str) -> None:
       mrctools readers
       mrctools readers fetsf
     """
-    from mrctools.readers.registry import list_readers
-    from mrctools.views.readers import readers_table, settings_table
-
     listing = list_readers(name)
     table = readers_table(listing) if name is None else settings_table(listing.readers[0])
     options.report(listing, lambda: [table], as_json, style)

@@ -3,6 +3,11 @@ from typing import Any
 import click
 
 from mrctools.cli import options
+lazy from mrctools.cli import outputs
+lazy from mrctools.scoring import agreement
+lazy from mrctools.scoring.score import Score, score
+lazy from mrctools.views.rows import rows_bytes
+lazy from mrctools.views.scores import score_tables
 
 
 @click.command()
@@ -49,10 +54,6 @@ def command(
       mrctools score run.jsonl --gold-field answers --rules squad
       mrctools score --human wang.xlsx li.xlsx --disagreements settle.xlsx
     """
-    from mrctools.cli import outputs
-    from mrctools.scoring.score import Score, score
-    from mrctools.views.scores import score_tables
-
     reports = [
         (outputs.HTML, html),
         (outputs.PER_QUESTION, per_question),
@@ -63,8 +64,6 @@ def command(
         raise click.UsageError("--disagreements needs --human.")
     result: Score
     if human:
-        from mrctools.scoring import agreement
-
         result = agreed = agreement.human(
             files, **{name: settings[name] for name in ("rules", "confidence", "format", "encoding")}
         )
@@ -77,8 +76,6 @@ def command(
     tables = [] if as_json else score_tables(result, by, one_table=style == "csv")
 
     def rows() -> bytes:
-        from mrctools.views.rows import rows_bytes
-
         return rows_bytes(result.per_question(), per_question or "")
 
     outputs.write_reports(

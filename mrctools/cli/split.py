@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from mrctools.cli import names, options
+lazy from mrctools.prepare.split.run import split
+lazy from mrctools.views.data import split_tables
+lazy from mrctools.views.progress import progress_bar
 
 
 @click.command()
@@ -35,10 +38,6 @@ def command(inputs: tuple[str, ...], output: str, as_json: bool, style: str, **s
       mrctools split cases.csv --ratio 8:1:1 --group-by court -o splits/
       mrctools split train.json more.json --keep splits/ -o splits_2/
     """
-    from mrctools.prepare.split.run import split
-    from mrctools.views.data import split_tables
-    from mrctools.views.progress import progress_bar
-
     with progress_bar("Splitting") as progress:
         result = split(inputs, output, progress=progress, **settings)
     options.report(result, lambda: split_tables(result), as_json, style)

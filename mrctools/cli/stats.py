@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from mrctools.cli import options
+lazy from mrctools.prepare.stats import stats
+lazy from mrctools.views.progress import progress_bar
+lazy from mrctools.views.statistics import stats_tables
 
 
 @click.command()
@@ -21,10 +24,6 @@ def command(inputs: tuple[str, ...], as_json: bool, style: str, **settings: Any)
     Example:
       mrctools stats splits/train.jsonl splits/dev.jsonl splits/test.jsonl --format latex
     """
-    from mrctools.prepare.stats import stats
-    from mrctools.views.progress import progress_bar
-    from mrctools.views.statistics import stats_tables
-
     with progress_bar("Counting") as progress:
         result = stats(inputs, progress=progress, **settings)
     options.report(result, lambda: stats_tables(result, histograms=style == "table"), as_json, style)

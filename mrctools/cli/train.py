@@ -3,6 +3,9 @@ from typing import Any
 import click
 
 from mrctools.cli import names, options
+lazy from mrctools.training.train import is_main_process, train
+lazy from mrctools.views.progress import progress_bar
+lazy from mrctools.views.readers import trained_table
 
 
 @click.command("train")
@@ -52,10 +55,6 @@ def command(as_json: bool, style: str, hold_out: tuple[str, ...], **arguments: A
       mrctools train splits/train.jsonl --dev splits/dev.jsonl -o model/
       mrctools train train.json cjrc.json --dev dev.json -o runs/ --seeds 5 --set epochs=4
     """
-    from mrctools.training.train import is_main_process, train
-    from mrctools.views.progress import progress_bar
-    from mrctools.views.readers import trained_table
-
     with progress_bar("Training") as progress:
         trained = train(**arguments, hold_out=hold_out or None, progress=progress)
     if is_main_process():

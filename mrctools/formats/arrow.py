@@ -2,25 +2,24 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
+lazy from datasets import Dataset, Features, List, Value
+lazy from msgspec import inspect
+lazy from pandas import DataFrame
+lazy from pyarrow import Table
+lazy from pyarrow.parquet import ParquetWriter
 
 from mrctools.formats.base import Format, Target
 from mrctools.formats.mrc import MRC
 from mrctools.schema import Record
 
-if TYPE_CHECKING:
-    from datasets import Dataset, Features
-    from pandas import DataFrame
-
 _BATCH = 2000
 
 
-def features() -> "Features":
+def features() -> Features:
     """The column types of every mrctools file, for `datasets.load_dataset`."""
-    from datasets import Features, List, Value
-    from msgspec import inspect
 
     def feature(kind: inspect.Type) -> Any:
         if isinstance(kind, inspect.StructType):
@@ -35,24 +34,17 @@ def features() -> "Features":
     return Features(feature(inspect.type_info(Record)))
 
 
-def to_dataset(records: Iterable[Record]) -> "Dataset":
+def to_dataset(records: Iterable[Record]) -> Dataset:
     """Records, such as `load` gives, as a `datasets.Dataset`."""
-    from datasets import Dataset
-
     return Dataset.from_list(msgspec.to_builtins(list(records)), features=features())
 
 
-def to_frame(records: Iterable[Record]) -> "DataFrame":
+def to_frame(records: Iterable[Record]) -> DataFrame:
     """Records, such as `load` gives, as a `DataFrame` with a row a question."""
-    from pandas import DataFrame
-
     return DataFrame(msgspec.to_builtins(list(records)), columns=list(Record.__struct_fields__))
 
 
 def _write(records: Iterable[Record], target: Target) -> None:
-    from pyarrow import Table
-    from pyarrow.parquet import ParquetWriter
-
     schema, remaining = features().arrow_schema, iter(records)
     with ParquetWriter(target.file, schema) as writer:
         while batch := list(islice(remaining, _BATCH)):

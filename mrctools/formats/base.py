@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from operator import attrgetter
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -28,7 +28,6 @@ from mrctools.spans import locate, nearest
 from mrctools.text.language import ENGLISH, language_of
 from mrctools.text.sentences import sentences
 
-T = TypeVar("T")
 FactKey = tuple[str, int]
 FactSet = frozenset[FactKey]
 Slices = tuple[tuple[str, str], ...]
@@ -230,7 +229,7 @@ def set_reference_facts(question: Question, by_reference: list[list[Fact] | None
             question.reference_facts = sets
 
 
-def sample_of(items: Sequence[T], most: int = LANGUAGE_SAMPLE) -> Sequence[T]:
+def sample_of[T](items: Sequence[T], most: int = LANGUAGE_SAMPLE) -> Sequence[T]:
     """Items that are evenly spread. By default, enough to tell a file's language by."""
     return items[:: len(items) // most + 1]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct
 from xxhash import xxh3_64_hexdigest
@@ -26,8 +26,6 @@ from mrctools.schema import ANNOTATED, Record, group_of, lone_group
 
 # A path; or in memory, records, a source format's JSON value, a Dataset or a DataFrame; or a list of these.
 Data = Path | Mapping[str, Any] | Iterable[Any]
-Item = TypeVar("Item", Record, Question)
-T = TypeVar("T")
 
 _BYTES_WORTH_A_CORE = 2**21
 _RECORDS_IN_A_BATCH = 64
@@ -87,7 +85,7 @@ class Corpus:
         source.findings.clear()
         return map(_grouped, self._identified(source, format.read(source, deep), prefix))
 
-    def map_batches(self, work: Callable[[list[Record]], T], kind: Any) -> Iterator[Iterator[T]]:
+    def map_batches[T](self, work: Callable[[list[Record]], T], kind: Any) -> Iterator[Iterator[T]]:
         """For each input, `work` on its records, a batch at a time and in order.
 
         The cores share a large file. So `work` must change nothing, and return the msgspec type `kind`.
@@ -96,7 +94,7 @@ class Corpus:
         for source in self._inputs:
             yield self._map_batches(source, work, kind)
 
-    def _map_batches(self, source: Source, work: Callable[[list[Record]], T], kind: Any) -> Iterator[T]:
+    def _map_batches[T](self, source: Source, work: Callable[[list[Record]], T], kind: Any) -> Iterator[T]:
         format, prefix = self._inputs[source], self._prefixes[source]
 
         def read_block(block: Block) -> tuple[list[str], dict[str, list[str]], T] | None:
@@ -191,7 +189,9 @@ class Corpus:
             f"{name}-{copy + 1}/" if copy else f"{name}/" for name, copy in zip(names, copies, strict=True)
         ]
 
-    def _identified(self, source: Source, items: Iterable[Item], prefix: str) -> Iterator[Item]:
+    def _identified[Item: (Record, Question)](
+        self, source: Source, items: Iterable[Item], prefix: str
+    ) -> Iterator[Item]:
         """Numbers a file that has no ids, refuses duplicates, and adds the pooling prefix."""
         seen: dict[str, int] = {}
         numbered = None

@@ -5,6 +5,7 @@ import re
 import warnings
 from contextlib import suppress
 from typing import Any
+lazy from ast import literal_eval
 
 import msgspec
 
@@ -34,8 +35,6 @@ def unprinted(text: str) -> Any:
         return msgspec.json.decode(plain)
     if len(plain) > _LONGEST_PYTHON:
         return text
-    from ast import literal_eval
-
     faults = (ValueError, msgspec.DecodeError, SyntaxError, TypeError, RecursionError, MemoryError)
     with suppress(*faults), warnings.catch_warnings(action="ignore"):
         # It builds plain values, and runs nothing.

@@ -3,6 +3,8 @@
 import os
 from typing import Any
 
+lazy import datasets
+
 from mrctools.errors import InputError
 from mrctools.files import Path, name_of
 
@@ -12,8 +14,6 @@ def is_saved_dataset(path: Path) -> bool:
 
 
 def load_saved_dataset(path: Path) -> Any:
-    import datasets
-
     name = name_of(path)
     try:
         # An absolute path, so that no name is taken for an address.

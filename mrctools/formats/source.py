@@ -9,21 +9,20 @@ from contextlib import contextmanager, suppress
 from copy import copy
 from functools import cached_property
 from itertools import chain, count, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+lazy from hashlib import sha256
 
 import msgspec
 from msgspec import Raw
+lazy from pyarrow import ArrowException, BufferReader
+lazy from pyarrow.parquet import ParquetFile
 
 from mrctools.errors import InputError
 from mrctools.files import Buffer, Content, as_utf8, decoded, name_of, not_utf8, read_content
 from mrctools.formats.blocks import BLOCK_SIZE, Block, Cutter
 from mrctools.formats.saved_dataset import is_saved_dataset, load_saved_dataset
 from mrctools.progress import Progress
-
-if TYPE_CHECKING:
-    from mrctools.sheets import Sheet
-
-T = TypeVar("T")
+lazy from mrctools.sheets import Sheet, read_csv, read_xlsx
 
 MAX_RECORD = 2**26
 _CHUNK = 2**23
@@ -124,8 +123,6 @@ class Source:
                 raise self.error("is empty. Check that it was written or downloaded whole.")
             if start[0] in b"[{":
                 return content
-        from mrctools.sheets import read_csv, read_xlsx
-
         with self.decoding():
             if is_xlsx:
                 self.sheet = read_xlsx(content[:], self.name, is_header)
@@ -214,7 +211,7 @@ class Source:
         if size > MAX_RECORD:
             raise self.error("has a record of more than 64 MiB, the limit. Divide it into several.")
 
-    def skim(self, kind: type[T], keep: bool = True) -> list[T]:
+    def skim[T](self, kind: type[T], keep: bool = True) -> list[T]:
         """Every item at once, as a type that leaves out the bulk. Kept, since detection asks first."""
         if kind not in self._skims:
             try:
@@ -231,7 +228,7 @@ class Source:
             self.release()
         return self._skims[kind] if keep else self._skims.pop(kind)
 
-    def each(self, kind: type[T]) -> Iterator[T]:
+    def each[T](self, kind: type[T]) -> Iterator[T]:
         """The items one at a time."""
         if self._block:
             yield from self._decoded(self._block, kind)
@@ -264,19 +261,19 @@ class Source:
     def reached(self, block: Block) -> None:
         self._advance(block[1], self._cutter.size)
 
-    def within(self, block: Block) -> "Source":
+    def within(self, block: Block) -> Source:
         """The same input, where `each` reads one block, and raises one of `UNREADABLE` if it cannot."""
         part = copy(self)
         part._block, part.findings, part.progress = block, {}, None
         return part
 
-    def holds(self, test: Callable[["Source"], bool]) -> bool:
+    def holds(self, test: Callable[[Source], bool]) -> bool:
         """A test of the whole input, made once for all its blocks."""
         if test not in self._verdicts:
             self._verdicts[test] = test(self)
         return self._verdicts[test]
 
-    def _decoded(self, block: Block, kind: type[T]) -> list[T]:
+    def _decoded[T](self, block: Block, kind: type[T]) -> list[T]:
         content = self._cutter.content(block)
         self._limit(len(content))
         self._release_sometimes()
@@ -284,7 +281,7 @@ class Source:
             return msgspec.json.decode(content, type=list[kind])  # type: ignore[valid-type]
         return list(map(msgspec.json.Decoder(kind).decode, filter(bytes.strip, content.splitlines())))
 
-    def sample(self, kind: type[T], most: int) -> list[T]:
+    def sample[T](self, kind: type[T], most: int) -> list[T]:
         """Items from evenly spread bytes, found without reading the rest. Empty where the cuts fail."""
         size = self._cutter.size
         with suppress(*UNREADABLE):
@@ -292,7 +289,7 @@ class Source:
             return [item for block in blocks if block[0] < size for item in self._decoded(block, kind)]
         return []
 
-    def _one_by_one(self, kind: type[T]) -> Iterator[T]:
+    def _one_by_one[T](self, kind: type[T]) -> Iterator[T]:
         decode = msgspec.json.Decoder(kind).decode
         with self.decoding():
             for position, raw in enumerate(self._raw_items()):
@@ -305,7 +302,7 @@ class Source:
                     where = f"{self.place(position)}: " if self._array is None else ""
                     raise self._malformed(error, where) from None
 
-    def with_fields(self, kind: type[T]) -> Iterator[tuple[T, dict[str, Any]]]:
+    def with_fields[T](self, kind: type[T]) -> Iterator[tuple[T, dict[str, Any]]]:
         """Each item as a checked type, and as all the fields that it has."""
         for position, fields in enumerate(self.each(dict[str, Any])):
             try:
@@ -345,8 +342,6 @@ class Source:
             self.content.madvise(mmap.MADV_DONTNEED)
 
     def sha256(self, further_texts: Iterable[str] = ()) -> str:
-        from hashlib import sha256
-
         digest = sha256()
         for start in range(0, len(self.original), _CHUNK):
             digest.update(memoryview(self.original)[start : start + _CHUNK])
@@ -408,9 +403,6 @@ class _PandasMetadata(msgspec.Struct):
 
 
 def _parquet_rows(content: Buffer, name: str) -> Iterator[dict[str, Any]]:
-    from pyarrow import ArrowException, BufferReader
-    from pyarrow.parquet import ParquetFile
-
     try:
         file = ParquetFile(BufferReader(content))
         rows = (row for batch in file.iter_batches(2000) for row in batch.to_pylist())

@@ -1,13 +1,13 @@
 """Work on a stream of records in batches, on several cores where that pays."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from joblib import Parallel, cpu_count, delayed
 
 from mrctools.errors import InputError
 from mrctools.parallel import map_halves, usable_cores
 from mrctools.schema import Record
-
-T = TypeVar("T")
 
 # Records are read a chunk at a time, so memory does not grow with the file.
 _RECORDS_IN_A_CHUNK = 20_000
@@ -19,7 +19,7 @@ _MOST_WORKERS = 8
 _CHARACTERS_WORTH_A_FORK = 200_000
 
 
-def in_batches(
+def in_batches[T](
     work: Callable[[list[Record]], T], records: Iterable[Record], jobs: int | None, kind: Any
 ) -> Iterator[T]:
     """The results, of the msgspec type `kind`, in order. With `jobs` None, it takes the cores that pay."""
@@ -31,15 +31,11 @@ def in_batches(
                 middle = len(chunk) // 2
                 yield from map_halves(work, [chunk[:middle], chunk[middle:]], kind, pays=True)
                 continue
-            from joblib import cpu_count
-
             jobs = min(cpu_count(), _MOST_WORKERS)
         if jobs is None or jobs == 1:
             yield work(chunk)
             continue
         # Unlike multiprocessing's, joblib's workers do not run the user's script again.
-        from joblib import Parallel, delayed
-
         size = -(-len(chunk) // _BATCHES_IN_A_CHUNK)
         yield from Parallel(jobs)(delayed(work)(chunk[i : i + size]) for i in range(0, len(chunk), size))
 

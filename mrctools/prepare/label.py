@@ -15,6 +15,7 @@ from mrctools.formats.registry import source_format
 from mrctools.progress import Progress
 from mrctools.schema import ANNOTATED, OFFSET, Answer, Record, Span
 from mrctools.spans import derive_evidence
+lazy from mrctools.prepare.ranking.mentions import at_best_mentions
 
 QUESTION = "question"
 
@@ -38,8 +39,6 @@ def by_offset(records: Iterable[Record]) -> Iterator[Record]:
 
 def by_question(records: Iterable[Record]) -> Iterator[Record]:
     """The same, once each span has moved to the mention that suits the question."""
-    from mrctools.prepare.ranking.mentions import at_best_mentions
-
     return (_derived(record, QUESTION, lambda r: at_best_mentions(_unplaced(r))) for record in records)
 
 

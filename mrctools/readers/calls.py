@@ -84,7 +84,7 @@ def _checked(reader: Reader, method: str, questions: list[Record], *more: object
 def _failures_told(reader_class: type, method: str) -> Iterator[None]:
     try:
         yield
-    except (InputError, OSError, MemoryError):
+    except InputError, OSError, MemoryError:
         raise
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]

@@ -49,7 +49,7 @@ def _check(
         _check_places(record, prediction)
     _require(predictions_of(second, records) == predictions, "The same seed must give the same predictions.")
     _require(
-        all(map(_alike, predictions_of(first, records[::-1]), predictions[::-1])),
+        all(map(_alike, predictions_of(first, records[::-1]), predictions[::-1], strict=True)),
         "The order of the questions must not matter.",
     )
     if is_trainable(reader_class):

@@ -59,7 +59,7 @@ class Decoder(Struct, frozen=True, forbid_unknown_fields=True):
         write_json(folder / _FILE, self)
 
     @staticmethod
-    def load(folder: Path) -> "Decoder":
+    def load(folder: Path) -> Decoder:
         return read_json(folder / _FILE, Decoder)
 
     def decode(self, record: Record, reading: Reading) -> Prediction:

@@ -2,14 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from mrctools.errors import InputError
 from mrctools.files import pretty_json, read_text, write_bytes
-
-T = TypeVar("T")
 
 
 def encode(value: object) -> bytes:
@@ -30,7 +28,7 @@ def write_json(path: Path, value: object) -> None:
     write_bytes(path, pretty_json(value))
 
 
-def read_json(path: Path, kind: type[T]) -> T:
+def read_json[T](path: Path, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(read_text(path), type=kind)
     except msgspec.DecodeError as error:

@@ -10,6 +10,7 @@ from mrctools.prepare.extract.budget import is_judgment
 from mrctools.prepare.extract.offsets import source_spans
 from mrctools.schema import ANNOTATED, Prediction, Record
 from mrctools.scoring.rules import RULES
+lazy from mrctools.prepare.extract import extract_records
 
 # A judgment is shortened to the usual length of the training passages, once it is this many times as long.
 _TOO_LONG = 2
@@ -30,8 +31,6 @@ def shorten_judgments(records: Sequence[Record], usual: int) -> list[Record]:
     def shorten(record: Record) -> Record:
         if not (is_judgment(record) and any(len(p.text) > _TOO_LONG * budget for p in record.passages)):
             return record
-        from mrctools.prepare.extract import extract_records
-
         # The new offsets must lead back to this record, even if it was itself extracted from another.
         return extract_records([replace(record, source_offsets=[])], unit="char", max_length=budget)[0]
 
@@ -57,8 +56,6 @@ def select_passages(records: Sequence[Record], most: int) -> list[Record]:
     def select(record: Record) -> Record:
         if sum(any(passage.sentences) for passage in record.passages) <= most:
             return record
-        from mrctools.prepare.extract import extract_records
-
         # With no limit on length, a kept passage is whole and its offsets hold.
         return extract_records(
             [record], method="ranked", max_passages=most, unit="char", max_length=sys.maxsize

@@ -49,7 +49,7 @@ def read_saved(given: object) -> Saved | None:
         return None
     try:
         fields = msgspec.json.decode(content, type=dict[str, Raw])
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
         if content.find(b'"gold_hash"') < 0:
             return None
         raise InputError(

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+lazy from nltk.tokenize import word_tokenize
+
 _HAN_OR_OTHER = re.compile("([\u4e00-\u9fa5]+)|([^\u4e00-\u9fa5]+)")
 # NLTK takes seconds to import, so it gets only contractions and other rare forms. A test holds the
 # patterns below to its words.
@@ -23,8 +25,6 @@ def tokens(text: str) -> list[str]:
 
 def _words(text: str) -> list[str]:
     if _needs_nltk(text):
-        from nltk.tokenize import word_tokenize
-
         return list(word_tokenize(text, preserve_line=True))
     text = _LAST_PERIOD.sub(" . ", _OPENING_QUOTE.sub(" `` ", text))
     return _STANDS_ALONE.sub(r" \g<0> ", text).replace('"', " '' ").split()

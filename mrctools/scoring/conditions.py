@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+lazy import tomllib
 
 import msgspec
 from msgspec import Struct
@@ -62,8 +63,6 @@ def nearest_settings() -> str | None:
 
 
 def _gate_table(path: Path) -> dict[str, Any]:
-    import tomllib
-
     name = os.fspath(path)
     try:
         tools = msgspec.convert(tomllib.loads(read_text(path)).get("tool", {}), dict[str, dict[str, Any]])

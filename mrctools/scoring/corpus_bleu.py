@@ -24,7 +24,7 @@ def _matched(references: Sequence[Sequence[Hashable]], prediction: Sequence[Hash
     if not shared or len(distinct) == len(prediction):
         return len(shared)
     allowed = reduce(or_, [Counter(filter(shared.__contains__, each)) for each in references])
-    return sum(map(min, allowed.values(), map(Counter(prediction).__getitem__, allowed)))
+    return sum(map(min, allowed.values(), map(Counter(prediction).__getitem__, allowed), strict=True))
 
 
 def counts_of(references: Sequence[Sequence[str]], prediction: Sequence[str]) -> Counts:

@@ -57,13 +57,13 @@ class Gold:
         return self._read(derived=False)
 
     @cached_property
-    def _with_evidence(self) -> "Gold":
+    def _with_evidence(self) -> Gold:
         gold = Gold(self.corpus, self.forced_rules, [])
         gold.is_from_runs = self.is_from_runs
         gold.questions = gold._read(derived=True)
         return gold
 
-    def with_evidence(self) -> "Gold":
+    def with_evidence(self) -> Gold:
         """The same gold with evidence derived where it has none, which takes reading its passages."""
         return self._with_evidence if self.derives else self
 
@@ -105,7 +105,7 @@ class Gold:
                 ]
                 question.rules = rules.name
 
-    def only(self, ids: Collection[str]) -> "Gold":
+    def only(self, ids: Collection[str]) -> Gold:
         gold = Gold(
             self.corpus, self.forced_rules, [question for question in self.questions if question.id in ids]
         )
@@ -275,7 +275,7 @@ def _digest(rows: list[tuple[Any, ...]]) -> str:
     return xxh3_64_hexdigest(msgspec.json.encode(sorted(rows, key=itemgetter(0)), order="deterministic"))
 
 
-def as_gold(gold: "Data | Gold", rules: str | None, format: str | None, encoding: str | None) -> Gold:
+def as_gold(gold: Data | Gold, rules: str | None, format: str | None, encoding: str | None) -> Gold:
     if not isinstance(gold, Gold):
         return Gold(Corpus(gold, format=format, encoding=encoding), rules)
     return gold if rules in (None, gold.forced_rules) else Gold(gold.corpus, rules)

@@ -1,18 +1,15 @@
 """`compare`'s test for many pairs of systems at once, and Holm's correction."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+
+lazy import numpy as np
 
 from mrctools.scoring.intervals import paired_p
 from mrctools.scoring.summary import Sample
 
-Key = TypeVar("Key")
-
 
 def pairwise_p(samples: Sequence[Sample]) -> dict[tuple[int, int], float]:
     """The p-value of each pair (i, j), i < j, of samples on the same questions. 1 if nothing can be told."""
-    import numpy as np
-
     subset = samples[0].subset
     pairs = [(i, j) for i in range(len(samples)) for j in range(i + 1, len(samples))]
     if subset.clusters.count < 2:
@@ -32,7 +29,7 @@ def pairwise_p(samples: Sequence[Sample]) -> dict[tuple[int, int], float]:
     }
 
 
-def holm(p_values: Mapping[Key, float]) -> dict[Key, float]:
+def holm[Key](p_values: Mapping[Key, float]) -> dict[Key, float]:
     """Adjusted, so that the chance of any false finding among them stays within the level."""
     adjusted, highest = {}, 0.0
     for rank, key in enumerate(sorted(p_values, key=p_values.__getitem__)):

@@ -108,7 +108,9 @@ def _columns(
 ) -> Columns:
     references = [question.references or [""] for question in questions]
     has_evidence = evidence is not None and any(question.facts is not None for question in questions)
-    matches = list(map(rules.answer, references, answers)) if has_evidence or not rules.columns else []
+    matches = (
+        list(map(rules.answer, references, answers, strict=True)) if has_evidence or not rules.columns else []
+    )
     columns = rules.columns(rules, references, answers) if rules.columns else named(ANSWER, matches)
     if evidence is not None and has_evidence:
         of_facts, of_both = _evidence(rules, questions, answers, matches, evidence)

@@ -1,6 +1,7 @@
 """Whether the gold passages were there to read: those that a run retrieved, or that the record holds."""
 
 from collections.abc import Mapping, Sequence
+lazy from html import unescape
 
 from mrctools.formats.base import Question
 from mrctools.schema import ANNOTATED
@@ -33,8 +34,6 @@ def recall_of_records(questions: Sequence[Question]) -> Recall | None:
 
 def recall_of_run(questions: Sequence[Question], retrieved: Mapping[str, list[str]]) -> Recall | None:
     """Titles are compared by letters and digits: corpora differ in quotes, underscores and entities."""
-
-    from html import unescape
 
     def recall(question: Question) -> float | None:
         found = {letters(unescape(title)) or title for title in retrieved.get(question.id, ())}

@@ -15,6 +15,7 @@ from mrctools.scoring import msmarco
 from mrctools.scoring.corpus_bleu import counts_of
 from mrctools.text.answers import triviaqa_normalised
 from mrctools.text.rouge import rouge_l
+lazy from mrctools.scoring import cmrc
 
 # Exact match, F1, precision and recall, from 0 to 1. In this order the greater tuple is the better match.
 Match = tuple[float, float, float, float]
@@ -90,7 +91,7 @@ def _bags(reference: Sequence[str], prediction: Sequence[str]) -> Match:
     if not shared or len(distinct) == len(reference):
         common = len(shared)
     elif len(shared) < 100:
-        common = sum(map(min, map(reference.count, shared), map(prediction.count, shared)))
+        common = sum(map(min, map(reference.count, shared), map(prediction.count, shared), strict=True))
     else:
         common = (Counter(reference) & Counter(prediction)).total()
     return _rates(common, len(prediction), len(reference))
@@ -111,8 +112,6 @@ def _without_cmrc_marks(text: str) -> str:
 
 
 def _longest_run(reference: str, prediction: str) -> Match:
-    from mrctools.scoring import cmrc
-
     expected, predicted = cmrc.tokens(reference), cmrc.tokens(prediction)
     return _rates(cmrc.longest_run(expected, predicted), len(predicted), len(expected))
 
@@ -125,19 +124,19 @@ def named(metrics: Sequence[str], matches: Sequence[Match]) -> Columns:
     return {metric: list(map(itemgetter(offset), matches)) for offset, metric in enumerate(metrics)}
 
 
-def _accuracy(rules: "Rules", references: Sequence[list[str]], answers: Sequence[str | None]) -> Columns:
-    right = [match[0] for match in map(rules.answer, references, answers)]
+def _accuracy(rules: Rules, references: Sequence[list[str]], answers: Sequence[str | None]) -> Columns:
+    right = [match[0] for match in map(rules.answer, references, answers, strict=True)]
     return {"em": right, "accuracy": right}
 
 
-def _free_text(rules: "Rules", references: Sequence[list[str]], answers: Sequence[str | None]) -> Columns:
+def _free_text(rules: Rules, references: Sequence[list[str]], answers: Sequence[str | None]) -> Columns:
     expected = [list(map(rules.normalise, texts)) for texts in references]
     given = [rules.normalise(answer or "") for answer in answers]
     rouge = [
         0.0 if answer is None else rouge_l(e, g)
         for answer, e, g in zip(answers, expected, given, strict=True)
     ]
-    return {"rouge_l": rouge, "bleu_4": list(map(counts_of, expected, given))}
+    return {"rouge_l": rouge, "bleu_4": list(map(counts_of, expected, given, strict=True))}
 
 
 class Rules(Struct, frozen=True, kw_only=True):
@@ -151,7 +150,7 @@ class Rules(Struct, frozen=True, kw_only=True):
     main: str = "f1"
     exact: str = "em"
     # The answers' metrics, where they are not those of `ANSWER`.
-    columns: Callable[["Rules", Sequence[list[str]], Sequence[str | None]], Columns] | None = None
+    columns: Callable[[Rules, Sequence[list[str]], Sequence[str | None]], Columns] | None = None
     # Whether it compares words, which Chinese does not mark.
     needs_spaces: bool = False
     no_answer: str = ""

@@ -20,10 +20,10 @@ class Subset:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def part(self, positions: Sequence[int]) -> "Subset":
+    def part(self, positions: Sequence[int]) -> Subset:
         return Subset(self._groups, positions)
 
-    def known(self, column: Sequence[Any]) -> "Subset":
+    def known(self, column: Sequence[Any]) -> Subset:
         """The questions that have a value in this column. Most columns share their gaps with others."""
         present = bytes(map(is_not, self.pick(column), repeat(None)))
         if present not in self._known:

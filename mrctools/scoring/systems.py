@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import Any
+lazy import tomllib
 
 import msgspec
 from msgspec import Struct
@@ -99,8 +100,6 @@ class LeaderboardConfig(Struct, forbid_unknown_fields=True):
 
 def read_config(path: Path) -> LeaderboardConfig:
     """Paths in it are relative to the file."""
-    import tomllib
-
     name, folder = name_of(path), os.path.dirname(path)
     try:
         config = msgspec.convert(tomllib.loads(read_text(path)), LeaderboardConfig)

@@ -6,6 +6,15 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+lazy from datetime import datetime
+lazy from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+lazy from openpyxl import Workbook, load_workbook
+lazy from openpyxl.cell.read_only import ReadOnlyCell
+lazy from openpyxl.utils.escape import unescape
+lazy from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+lazy from openpyxl.worksheet._writer import WorksheetWriter
+lazy from openpyxl.writer.excel import ExcelWriter
 
 from mrctools.errors import InputError
 from mrctools.files import MAX_UNPACKED
@@ -34,10 +43,6 @@ _Cells = dict[int, dict[int, _Cell]]
 
 def read_xlsx(content: bytes, name: str, is_header: IsHeader) -> Sheet | None:
     """The rows of every visible worksheet that has a header. None if none has."""
-    from zipfile import ZipFile
-
-    from openpyxl import load_workbook
-
     try:
         unpacked = sum(entry.file_size for entry in ZipFile(io.BytesIO(content)).infolist())
         if unpacked > MAX_UNPACKED // 4:
@@ -56,8 +61,6 @@ def read_xlsx(content: bytes, name: str, is_header: IsHeader) -> Sheet | None:
 
 def _cells(page: Any) -> _Cells:
     """Through openpyxl's parser: its worksheets make an object for every empty or merged cell."""
-    from openpyxl.cell.read_only import ReadOnlyCell
-    from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
     class Parser(WorkSheetParser):  # type: ignore[misc]
         def parse_cell(self, element: Any) -> Any:
@@ -82,8 +85,6 @@ def _cells(page: Any) -> _Cells:
 
 
 def _shown(cell: Any) -> _Cell:
-    from openpyxl.utils.escape import unescape
-
     value = cell.value
     if value is None:
         return _BLANK
@@ -147,8 +148,6 @@ def _joined(sheets: dict[str, Sheet]) -> Sheet:
 
 def xlsx_bytes(rows: Iterable[Sequence[str]], name: str) -> bytes:
     """Every cell is formatted as text, so that a date typed into it later stays as typed."""
-    from openpyxl import Workbook
-
     book, widths = Workbook(), dict[str, int]()
     page = book.active
     for number, row in enumerate(rows, 1):
@@ -170,11 +169,6 @@ def xlsx_bytes(rows: Iterable[Sequence[str]], name: str) -> bytes:
 
 def _saved(book: Any) -> bytes:
     """The same bytes for the same rows, and no temporary file, which a full disk would leave half closed."""
-    from datetime import datetime
-    from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
-
-    from openpyxl.worksheet._writer import WorksheetWriter
-    from openpyxl.writer.excel import ExcelWriter
 
     class Undated(ZipFile):
         def writestr(self, name: Any, data: Any) -> None:  # type: ignore[override]

@@ -10,6 +10,8 @@ import warnings
 from functools import cache, lru_cache
 from typing import Any
 
+lazy import rjieba
+
 # rjieba takes these rare characters for parts of words, or cannot encode them. For jieba, each is a word.
 _RARE = re.compile("([\u3400-\u4dbf\u9fd6-\u9fff\ud800-\udfff\uf900-\ufaff\U00020000-\U0003ffff])")
 # Two or more pieces in a row that are no longer dictionary words, each with a space before and after it.
@@ -42,8 +44,6 @@ def _markov_words(block: str) -> str:
 @cache
 def _dictionary() -> Any:
     """A tokenizer of our own, which the words that a program adds to rjieba's global one do not reach."""
-    import rjieba
-
     tokenizer = rjieba.Jieba()
     # A space is never looked up.
     tokenizer.add_word(" ", _COUNTED_TWICE, None)

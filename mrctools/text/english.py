@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from spacy.language import Language
-    from spacy.tokens import Doc
+lazy from spacy.language import Language
+lazy from spacy.tokens import Doc
 
 # Set by a command that runs no one else's code. In a user's own program, spaCy may need torch.
 hide_torch = False
@@ -21,14 +20,12 @@ LONGEST_RUN = 10_000
 _TOO_LONG = re.compile(rf"(?<!\S)\S{{{LONGEST_RUN + 1},}}")
 
 
-def tokenized(text: str) -> "Doc":
+def tokenized(text: str) -> Doc:
     """spaCy's tokens. A run that is too long for it is cut into parts first."""
     tokenizer = english().tokenizer
     runs = _TOO_LONG.finditer(text) if len(text) > LONGEST_RUN else ()
     if not (cuts := [at for run in runs for at in range(run.start() + LONGEST_RUN, run.end(), LONGEST_RUN)]):
         return tokenizer(text)
-    from spacy.tokens import Doc
-
     tokens = [token for start, end in pairwise([0, *cuts, len(text)]) for token in tokenizer(text[start:end])]
     return Doc(
         english().vocab, [token.text for token in tokens], [bool(token.whitespace_) for token in tokens]
@@ -36,7 +33,7 @@ def tokenized(text: str) -> "Doc":
 
 
 @cache
-def english() -> "Language":
+def english() -> Language:
     """A blank pipeline, spared the work that changes no token. It downloads nothing."""
     with _without_torch():
         from spacy import util

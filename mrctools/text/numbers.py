@@ -57,7 +57,7 @@ class Number(NamedTuple):
     value: Decimal
     unit: str
 
-    def equals(self, other: "Number") -> bool:
+    def equals(self, other: Number) -> bool:
         units = {self.unit, other.unit}
         return self.value == other.value and not (len(units) > 1 and units <= _PARTS_OF_A_DATE)
 

@@ -31,7 +31,7 @@ def terms(text: str, chinese: bool) -> tuple[list[str], list[str]]:
     if chinese:
         runs = _WORD.findall(text.lower())
         singles = list("".join(runs))
-        pairs = [pair for run in runs for pair in map(add, run, run[1:])]
+        pairs = [pair for run in runs for pair in map(add, run, run[1:], strict=False)]
     else:
         stems = searchable(text, chinese).split()
         singles = [f" {stem} " for stem in stems]

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import filterfalse
 
 from mrctools.text.english import english, tokenized
+lazy from mrctools.text.chinese import chinese_words
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
@@ -18,9 +19,6 @@ def letters(text: str) -> str:
 
 def words(text: str, chinese: bool) -> list[str]:
     if chinese:
-        # Scoring needs only `letters`, and would wait for that module's patterns.
-        from mrctools.text.chinese import chinese_words
-
         return chinese_words(text)
     return list(_english_words(text))
 

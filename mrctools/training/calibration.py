@@ -5,8 +5,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
+lazy import numpy as np
+lazy from scipy.optimize import minimize
 
 from mrctools.schema import Prediction
+lazy from mrctools.readers.decoding import sigmoid
 
 _KINDS = {"yes": "yes", "no": "no", "": "unanswerable"}
 _EDGE = 1e-4
@@ -20,13 +23,8 @@ class Calibration(Struct, forbid_unknown_fields=True):
     weights: dict[str, float]
 
     @classmethod
-    def fit(cls, predictions: Sequence[Prediction], scores: Sequence[float]) -> "Calibration | None":
+    def fit(cls, predictions: Sequence[Prediction], scores: Sequence[float]) -> Calibration | None:
         """`scores` run from 0 to 1. None if the reader gives no confidence."""
-        import numpy as np
-        from scipy.optimize import minimize
-
-        from mrctools.readers.decoding import sigmoid
-
         pairs = [
             (row, score) for each, score in zip(predictions, scores, strict=True) if (row := _features(each))
         ]
@@ -37,7 +35,7 @@ class Calibration(Struct, forbid_unknown_fields=True):
         targets = np.array([score for _, score in pairs])
         unchanged = np.array([float(name == "slope") for name in names])
 
-        def loss(weights: "np.ndarray") -> tuple[float, "np.ndarray"]:
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
             logits, moved = table @ weights, weights - unchanged
             errors = sigmoid(logits) - targets
             value = (np.logaddexp(0, logits) - targets * logits).sum() + _PRIOR * moved @ moved / 2

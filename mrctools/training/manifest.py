@@ -31,7 +31,7 @@ class DataFingerprint(Struct):
     files: dict[str, str]
 
     @classmethod
-    def of(cls, records: Sequence[Record], paths: Iterable[str | os.PathLike[str]]) -> "DataFingerprint":
+    def of(cls, records: Sequence[Record], paths: Iterable[str | os.PathLike[str]]) -> DataFingerprint:
         digest = hashlib.sha256()
         for record in records:
             digest.update(msgspec.json.encode(record))
@@ -71,7 +71,7 @@ def model_version(folder: Path) -> int | None:
     """None unless this is a model's folder: a split has a manifest too."""
     try:
         return msgspec.json.decode(read_text(folder / MANIFEST), type=_Versioned).model_version
-    except (InputError, msgspec.DecodeError):
+    except InputError, msgspec.DecodeError:
         return None
 
 

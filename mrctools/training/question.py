@@ -29,7 +29,7 @@ class Answered(Struct):
     warnings: list[str]
 
     @classmethod
-    def of(cls, record: Record, prediction: Prediction, warnings: list[str]) -> "Answered":
+    def of(cls, record: Record, prediction: Prediction, warnings: list[str]) -> Answered:
         numbers = {passage.title: number for number, passage in enumerate(record.passages)}
         # A reader may name a passage by its title alone, and a language model may cite what is not there.
         facts = [

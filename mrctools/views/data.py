@@ -1,14 +1,11 @@
 """What `convert` and `split` made, as tables."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from mrctools.errors import counted
 from mrctools.prepare.convert import Composition, Conversion
 from mrctools.views.table import Cell, Figure, Table
-
-if TYPE_CHECKING:
-    from mrctools.prepare.split.run import Split
+lazy from mrctools.prepare.split.run import Split
 
 _MOVES_SHOWN = 20
 _SECTIONS = {"datasets": "data set", "domains": "domain", "answer_types": "answer", "evidence": "evidence"}
@@ -31,7 +28,7 @@ def conversion_tables(result: Conversion) -> list[Table]:
     return [Table(title, ["", "questions"], make_up_rows([result.make_up]))]
 
 
-def split_tables(result: "Split") -> list[Table]:
+def split_tables(result: Split) -> list[Table]:
     parts = result.parts.values()
     total = sum(part.make_up.questions for part in parts)
     rows: list[list[Cell]] = [

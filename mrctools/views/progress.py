@@ -4,15 +4,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
+lazy import rich.progress
+lazy from rich import progress
+lazy from rich.console import Console
 
 from mrctools.progress import Progress
 from mrctools.views.table import printable
-
-if TYPE_CHECKING:
-    import rich.progress
 
 # Quick work never shows the bar, nor imports it.
 _PATIENCE_SECONDS = 0.7
@@ -51,10 +50,7 @@ class _Display(Progress):
             self.due = time.monotonic() + _SECONDS_BETWEEN_FRAMES
 
 
-def _started_bar(title: str) -> "rich.progress.Progress":
-    from rich import progress
-    from rich.console import Console
-
+def _started_bar(title: str) -> rich.progress.Progress:
     bar = progress.Progress(
         *(progress.TextColumn(title, markup=False), progress.BarColumn(), progress.TaskProgressColumn()),
         *(progress.TextColumn("{task.fields[loss]}"), progress.TimeRemainingColumn()),

@@ -1,15 +1,12 @@
 """Readers, training and prediction as people see them."""
 
 import json
-from typing import TYPE_CHECKING
 
 from mrctools.readers.registry import DEFAULT, ReaderInfo, ReaderList
 from mrctools.scoring.metrics import METRICS
 from mrctools.views.table import Cell, Table
-
-if TYPE_CHECKING:
-    from mrctools.training.model import Predicted
-    from mrctools.training.train import Trained
+lazy from mrctools.training.model import Predicted
+lazy from mrctools.training.train import Trained
 
 
 def readers_table(listing: ReaderList) -> Table:
@@ -35,7 +32,7 @@ def _as_typed(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def trained_table(trained: "Trained") -> Table:
+def trained_table(trained: Trained) -> Table:
     first = trained.models[0].manifest
     names = [
         name for name, each in METRICS.items() if each.headline and first.dev_scores.get(name) is not None
@@ -53,6 +50,6 @@ def trained_table(trained: "Trained") -> Table:
     )
 
 
-def predicted_table(predicted: "Predicted") -> Table:
+def predicted_table(predicted: Predicted) -> Table:
     rows: list[list[Cell]] = [[each.model, len(each.predictions), each.file] for each in predicted.outputs]
     return Table("", ["model", "questions", "written to"], rows)

@@ -7,6 +7,8 @@ from unicodedata import east_asian_width
 import click
 from msgspec import Struct
 
+lazy from mrctools.sheets import csv_text
+
 
 class Estimate(Struct):
     value: float | None
@@ -199,8 +201,6 @@ def latex(table: Table) -> str:
 
 def csv(table: Table) -> str:
     """Unrounded. A column of estimates becomes three: the value, `low` and `high`."""
-    from mrctools.sheets import csv_text
-
     ranged = [any(isinstance(row[i], Estimate) for row in table.rows) for i in range(len(table.header))]
 
     def fields(cell: Cell, has_range: bool) -> list[object]:

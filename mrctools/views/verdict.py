@@ -1,5 +1,7 @@
 """A gate's verdict as tables and as JUnit XML."""
 
+lazy from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
 from mrctools.scoring.gate import Outcome, Verdict
 from mrctools.views.comparison import change_table, p_figure
 from mrctools.views.table import Cell, Estimate, Figure, Table, printable
@@ -87,8 +89,6 @@ def junit_error() -> bytes:
 
 def _suite(cases: list[tuple[str, str, str]], signature: str | None = None) -> bytes:
     """A case is its name, the element that says how it went, and that element's text."""
-    from xml.etree.ElementTree import Element, SubElement, indent, tostring
-
     tags = [tag for _, tag, _ in cases]
     counts = {
         "tests": str(len(cases)),

@@ -5,7 +5,7 @@ from typing import Any
 
 from mrctools.formats.runs.run import Row
 
-ABSENT: Any = object()
+ABSENT = sentinel("ABSENT")
 
 
 def value_at(value: Any, path: str) -> Any:

@@ -82,7 +82,7 @@ def _from_objects(given: object) -> Run | None:
     confidence = {p.id: p.confidence for p in given if p.confidence is not None}
     try:
         evidence = {p.id: base.fact_set(p.evidence) for p in given if p.evidence is not None}
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         return None
     # A Struct does not check its fields' types, and an index given as text would match nothing.
     kinds = {(type(title), type(index)) for title, index in set().union(*evidence.values())}

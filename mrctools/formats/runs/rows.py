@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain, compress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -19,8 +19,6 @@ from mrctools.formats.runs.registry import layout_of
 from mrctools.formats.runs.run import Fields, Row, Run
 from mrctools.formats.source import Source
 from mrctools.formats.table import columns_of
-
-T = TypeVar("T")
 
 SWAPPED = (
     "holds questions, not predictions. Are the arguments swapped? Predictions come first: PRED, then GOLD."
@@ -82,7 +80,7 @@ class RowReader:
         self._note_others(run)
         return run
 
-    def _each(self, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    def _each[T](self, work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         done: list[T] = []
         try:
             done.extend(map(work, items))
@@ -155,7 +153,7 @@ class RowReader:
         self._has_ids = keys is not None
         return keys or list(map(str, range(len(self._rows))))
 
-    def _keyed(self, items: list[T]) -> dict[str, T]:
+    def _keyed[T](self, items: list[T]) -> dict[str, T]:
         keyed = dict(zip(self._keys, items, strict=True))
         if len(keyed) < len(items):
             for key, item in zip(self._keys, items, strict=True):
@@ -163,7 +161,7 @@ class RowReader:
                     raise repeated_id(self._source, key)
         return keyed
 
-    def _converted(self, raw: dict[str, Any], what: str, convert: Callable[[Any], T]) -> dict[str, T]:
+    def _converted[T](self, raw: dict[str, Any], what: str, convert: Callable[[Any], T]) -> dict[str, T]:
         done = {}
         for key, value in raw.items():
             try:
@@ -180,7 +178,7 @@ class RowReader:
             key: value for key, value in raw.items() if not values.is_blank(value) and value != blank_cell
         }
 
-    def _optional(self, paths: Iterable[str], what: str, convert: Callable[[Any], T]) -> dict[str, T]:
+    def _optional[T](self, paths: Iterable[str], what: str, convert: Callable[[Any], T]) -> dict[str, T]:
         path = self._first_of(paths)
         return self._converted(self._given(path), what, convert) if path else {}
 

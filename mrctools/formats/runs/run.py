@@ -1,7 +1,7 @@
 """One system's predictions, whatever file they came from."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from mrctools.errors import InputError
 from mrctools.formats.base import FactSet
 
-T = TypeVar("T")
 Row = dict[str, Any]
 # A sentence's number, counted from 0 through all the passages, or a quote.
 Citation = int | str
@@ -70,10 +69,10 @@ class Run(Struct):
     def error(self, message: str) -> InputError:
         return InputError(f"{self.name}: {message}")
 
-    def renamed(self, ids: Mapping[str, str]) -> "Run":
+    def renamed(self, ids: Mapping[str, str]) -> Run:
         """The same run under the gold's ids."""
 
-        def moved(values: Mapping[str, T]) -> dict[str, T]:
+        def moved[T](values: Mapping[str, T]) -> dict[str, T]:
             return {ids[key]: value for key, value in values.items()}
 
         keyed = {

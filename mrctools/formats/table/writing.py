@@ -10,6 +10,7 @@ from mrctools.formats.table.annotators import answers_by_annotator
 from mrctools.formats.table.cells import BLANK, DITTO, SPELLING, is_reserved
 from mrctools.formats.table.columns import role_of
 from mrctools.schema import ANNOTATED, Answer, Record
+lazy from mrctools.sheets import csv_bytes, xlsx_bytes
 
 
 def _literal(text: str) -> str:
@@ -70,8 +71,6 @@ def _slice_column(name: str) -> str:
 
 def write_rows(rows: Iterable[Mapping[str, str]], target: Target, header: Iterable[str] = ()) -> None:
     """As JSON Lines, xlsx or CSV, by the target's suffix. `header` names the first columns."""
-    from mrctools.sheets import csv_bytes, xlsx_bytes
-
     if target.suffix in (".json", ".jsonl"):
         target.write_items(rows, lines=True)
         return

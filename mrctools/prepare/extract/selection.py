@@ -13,7 +13,7 @@ from mrctools.schema import Record
 _MOST_CELLS = 1024
 
 
-def selectors(extractor: Extractor, records: Sequence[Record]) -> Iterator["Selector"]:
+def selectors(extractor: Extractor, records: Sequence[Record]) -> Iterator[Selector]:
     """One for each record. Those that follow each other on the same passage share the work of ranking it."""
     for (passages, _), run in groupby(records, attrgetter("passages", "language")):
         size = max(_MOST_CELLS // (len(passages[0].sentences) + 1), 1) if len(passages) == 1 else 1

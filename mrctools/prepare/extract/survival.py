@@ -30,7 +30,7 @@ class Survival(Struct):
             self.shares[measure].kept += kept
             self.shares[measure].total += total
 
-    def merge(self, other: "Survival") -> None:
+    def merge(self, other: Survival) -> None:
         self.add((measure, share.kept, share.total) for measure, share in other.shares.items())
 
 

@@ -111,16 +111,16 @@ def _coverage(matched: Matches, weights: Floats, focus: Floats, best: NDArray[np
     own, beyond = weighed(found, weights), weighed(found, weights * (1 - found[np.arange(len(best)), best]))
     scaled = np.array([own, weighed(around, weights), weighed(found, weights * focus), beyond])
     seen = found.cumsum(1)
-    return np.array(
-        [
-            own,
-            *share(scaled, scaled.max(2, keepdims=True)),
-            beyond,
-            found.sum(2) / [[len(wanted) or 1] for wanted in matched.terms],
-            weighed(found * (seen == 1), weights),
-            np.minimum(weighed(found, seen[:, -1] == 1), 4) / 4,
-        ]
-    )
+    only_here = weighed(found, (seen[:, -1] == 1).astype(float))
+    signals: list[Floats] = [
+        own,
+        *share(scaled, scaled.max(2, keepdims=True)),
+        beyond,
+        found.sum(2) / [[len(wanted) or 1] for wanted in matched.terms],
+        weighed(found * (seen == 1), weights),
+        np.minimum(only_here, 4) / 4,
+    ]
+    return np.array(signals)
 
 
 @lru_cache(maxsize=16)

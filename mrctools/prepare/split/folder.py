@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 from msgspec import Struct
+lazy from filelock import FileLock, Timeout
 
 from mrctools.errors import InputError
 from mrctools.files import read_bytes, refuse_overwrite, sha256_of
@@ -76,8 +77,6 @@ def replacing(folder: str, paths: Sequence[str], inputs: Sequence[str]) -> Itera
 @contextmanager
 def _locked(folder: str) -> Iterator[None]:
     """The system frees the lock of a split that is killed."""
-    from filelock import FileLock, Timeout
-
     path, is_new = os.path.join(folder, ".mrctools.lock"), not os.path.exists(folder)
     try:
         os.makedirs(folder, exist_ok=True)

@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest as _hash
 from mrctools.formats.registry import source_format
 from mrctools.formats.squad_writer import article_title
 from mrctools.schema import Record, group_of
+lazy from mrctools.prepare.split.near_duplicates import candidates, overlap
 
 # The share of the shorter text that makes it a near-duplicate; and that, unbroken, under one question.
 CONTAINED = 0.8
@@ -208,8 +209,6 @@ class Grouping:
         """Joins near-duplicates, and returns the contexts that overlap less but have a question in common."""
         if len(self._texts) < 2:
             return []
-        from mrctools.prepare.split.near_duplicates import candidates, overlap
-
         questions = defaultdict(set)
         for question, asked in repeated.items():
             for context in asked:

@@ -167,7 +167,7 @@ def _read(
         for batch in batches:
             seen.update(*batch.fields)
             shared = ([(name, own[name]) for name in fields if name in own] for own in batch.fields)
-            contexts += map(grouping.add_ties, batch.ties, shared if fields else repeat(()))
+            contexts += map(grouping.add_ties, batch.ties, shared if fields else repeat(()), strict=False)
             spool.add(batch.lines, [ties.group for ties in batch.ties])
             if earlier:
                 for id, keys in batch.keys:

@@ -32,14 +32,14 @@ class Spool:
         self._size += file.write(lines.content)
         sizes += lines.sizes
         self.names += names
-        self.kinds += map(self._known.setdefault, lines.kinds, lines.kinds)
+        self.kinds += map(self._known.setdefault, lines.kinds, lines.kinds, strict=True)
 
     def lines(self, groups: Sequence[Group], last_time: bool = False) -> Iterator[tuple[str, bytes]]:
         """Each record's part, and its line with the name of its group."""
         rest = zip(self.names, groups, strict=True)
         for file, sizes in self._files:
             file.seek(0)
-            for line, (name, group) in zip(map(file.read, sizes), rest, strict=False):
+            for line, (name, group) in zip(map(file.read, sizes), rest, strict=True):
                 if group.name != name:
                     # Quotes inside a JSON string are escaped, so only the field itself can match.
                     line = line.replace(_group_field(name), _group_field(group.name), 1)

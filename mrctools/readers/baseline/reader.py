@@ -1,13 +1,10 @@
 """The reader `baseline`. It imports torch only when it is used."""
 
-from typing import TYPE_CHECKING
-
 from mrctools.readers.baseline.settings import BaselineSettings
 from mrctools.readers.neural.reader import NeuralReader
-
-if TYPE_CHECKING:
-    from mrctools.readers.neural.encoder import Encoder
-    from mrctools.readers.neural.network import Network
+lazy from mrctools.readers.baseline.network import BaselineNetwork
+lazy from mrctools.readers.neural.encoder import Encoder
+lazy from mrctools.readers.neural.network import Network
 
 
 class BaselineReader(NeuralReader):
@@ -15,7 +12,5 @@ class BaselineReader(NeuralReader):
 
     Settings = BaselineSettings
 
-    def build(self, encoder: "Encoder") -> "Network":
-        from mrctools.readers.baseline.network import BaselineNetwork
-
+    def build(self, encoder: Encoder) -> Network:
         return BaselineNetwork(encoder, self.settings)

@@ -1,14 +1,13 @@
 """The reader `fetsf`. It imports torch only when it is used."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from mrctools.readers.fetsf.settings import FetsfSettings
 from mrctools.readers.neural.reader import NeuralReader
 from mrctools.readers.neural.settings import PRESETS
-
-if TYPE_CHECKING:
-    from mrctools.readers.neural.encoder import Encoder
-    from mrctools.readers.neural.network import Network
+lazy from mrctools.readers.fetsf.network import FetsfNetwork
+lazy from mrctools.readers.neural.encoder import Encoder
+lazy from mrctools.readers.neural.network import Network
 
 
 class FetsfReader(NeuralReader):
@@ -21,7 +20,5 @@ class FetsfReader(NeuralReader):
         | {"review": False, "log_attention": False, "temperature": 5.0, "feedback_weight": 5.0},
     }
 
-    def build(self, encoder: "Encoder") -> "Network":
-        from mrctools.readers.fetsf.network import FetsfNetwork
-
+    def build(self, encoder: Encoder) -> Network:
         return FetsfNetwork(encoder, self.settings)

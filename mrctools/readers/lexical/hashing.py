@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from murmurhash import hash as murmurhash3
+lazy from scipy.sparse import csr_array
 
 from mrctools.readers.decoding import Array
 
@@ -33,8 +34,6 @@ class HashedRows:
 
     def with_ones(self) -> tuple[Array, Any]:
         """The columns in use, then one more of ones: their numbers, and a scipy matrix of those alone."""
-        from scipy.sparse import csr_array
-
         columns = np.insert(self._columns, self._bounds[1:], COLUMNS)
         values = np.insert(self._signs, self._bounds[1:], 1)
         bounds = (self._bounds + np.arange(len(self._bounds))).astype(np.int32)

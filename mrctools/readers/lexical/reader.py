@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,8 +18,7 @@ from mrctools.readers.lexical.hashing import COLUMNS, HashedRows
 from mrctools.readers.lexical.settings import LexicalSettings
 from mrctools.readers.selection import evidence_to_learn, select_passages
 from mrctools.schema import Prediction, Record, Span
-
-T = TypeVar("T")
+lazy from mrctools.readers.lexical.regression import Regression
 
 _QUESTIONS_WORTH_A_FORK = 100
 _KINDS = [f"kind{kind}" for kind in range(4)]
@@ -80,7 +79,7 @@ class LexicalReader:
         try:
             with np.load(folder / "weights.npz", allow_pickle=False) as stored:
                 self.weights = {name: stored[name] for name in {*stored, *_KINDS}}
-        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
+        except OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile:
             raise InputError(
                 f"{folder}: weights.npz is missing or damaged. Copy the whole model again."
             ) from None
@@ -126,8 +125,6 @@ class LexicalReader:
             self.weights[name][used] = weights
 
     def _fit(self, table: Any, labels: Iterable[Array]) -> list[Array]:
-        from mrctools.readers.lexical.regression import Regression
-
         # scipy's products release the interpreter's lock, so threads do share the work.
         with ThreadPoolExecutor(2) as pool:
             return list(pool.map(Regression(table, self.settings.c).fit, labels))
@@ -167,5 +164,5 @@ def _holding(words: list[Word], passage: int, position: int) -> bytes:
     return bytes([word.start <= position < word.end and word.passage == passage for word in words])
 
 
-def _shared(work: Callable[[Context], T], contexts: list[Context], kind: Any) -> list[T]:
+def _shared[T](work: Callable[[Context], T], contexts: list[Context], kind: Any) -> list[T]:
     return map_halves(work, contexts, kind, len(contexts) >= _QUESTIONS_WORTH_A_FORK)

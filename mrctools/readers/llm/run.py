@@ -19,6 +19,7 @@ from mrctools.readers.llm.reply_log import ReplyLog, log_path, request_hash
 from mrctools.readers.llm.requests import Body
 from mrctools.readers.llm.settings import LlmSettings
 from mrctools.schema import Prediction, Record
+lazy from mrctools.readers.llm.server import ChatServer
 
 _SECONDS_BETWEEN_COUNTS = 30
 
@@ -73,8 +74,6 @@ class LlmRun:
         return predictions
 
     def _send(self, waiting: list[int]) -> None:
-        from mrctools.readers.llm.server import ChatServer
-
         settings, progress = self._settings, self._run.progress
         examples = f", with examples from {settings.shots_from}," if settings.shots else ""
         with self._log.writing():

@@ -74,7 +74,7 @@ class ChatServer:
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=settings.concurrency),
                 event_hooks={"request": [self._set_headers], "response": [self._note_response]},
             )
-        except (ImportError, ValueError, httpx2.InvalidURL):
+        except ImportError, ValueError, httpx2.InvalidURL:
             # Not the error's words, since a proxy's address may hold a password.
             raise InputError(
                 "The proxy in the environment cannot be used. "

@@ -85,7 +85,7 @@ def rouge_table(words: Sequence[str], regions: Array, references: Sequence[str],
         )
     table = np.where(valid, 0.0, NOT_A_SPAN)
     some = precision > 0
-    table[some] = list(map(f_beta, precision[some].tolist(), recall[some].tolist()))
+    table[some] = list(map(f_beta, precision[some].tolist(), recall[some].tolist(), strict=True))
     return table
 
 

@@ -1,14 +1,14 @@
 """The reader `multi-answer`. It imports torch only when it is used."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from mrctools.readers.multi_answer.settings import MultiAnswerSettings
 from mrctools.readers.neural.reader import NeuralReader
-
-if TYPE_CHECKING:
-    from mrctools.readers.neural.model import Model
-    from mrctools.readers.neural.network import Network
-    from mrctools.readers.neural.words.network import Vocabulary
+lazy from mrctools.readers.multi_answer.model import MultiAnswerModel
+lazy from mrctools.readers.multi_answer.network import MultiAnswerNetwork
+lazy from mrctools.readers.neural.model import Model
+lazy from mrctools.readers.neural.network import Network
+lazy from mrctools.readers.neural.words.network import Vocabulary
 
 
 class MultiAnswerReader(NeuralReader):
@@ -30,12 +30,8 @@ class MultiAnswerReader(NeuralReader):
         },
     }
 
-    def build(self, vocabulary: "Vocabulary") -> "Network":
-        from mrctools.readers.multi_answer.network import MultiAnswerNetwork
-
+    def build(self, vocabulary: Vocabulary) -> Network:
         return MultiAnswerNetwork(vocabulary, self.settings)
 
-    def new_model(self) -> "Model":
-        from mrctools.readers.multi_answer.model import MultiAnswerModel
-
+    def new_model(self) -> Model:
         return MultiAnswerModel(self.settings, self.build)

@@ -35,7 +35,7 @@ def save_weights(network: nn.Module, path: Path) -> None:
 def load_weights(network: nn.Module, path: Path) -> None:
     try:
         network.load_state_dict(load_file(path))
-    except (OSError, RuntimeError, safetensors.SafetensorError):
+    except OSError, RuntimeError, safetensors.SafetensorError:
         raise InputError(
             f"{path}: is missing, damaged or another model's. Copy the whole model again."
         ) from None
@@ -76,7 +76,7 @@ def load_checkpoint(
                 part, name = key.split("/")
                 parts[part][name] = file.get_tensor(key).clone()
         network.load_state_dict(parts.pop("now"), strict=False)
-    except (safetensors.SafetensorError, KeyError, ValueError, RuntimeError):
+    except safetensors.SafetensorError, KeyError, ValueError, RuntimeError:
         raise InputError(f"{path}: is damaged or is another model's. Start again with --overwrite.") from None
     best = parts.pop("best", {})
     optimizer.load_state_dict(

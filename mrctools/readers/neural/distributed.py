@@ -1,7 +1,6 @@
 """Training in several processes. It makes no `Accelerator`, which would clash with a caller's own."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
 from accelerate import PartialState
@@ -10,9 +9,6 @@ from torch.nn.parallel import DistributedDataParallel
 
 from mrctools.readers.neural.hardware import default_device, precision_on
 from mrctools.readers.neural.settings import Precision
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def processes() -> PartialState:
@@ -40,7 +36,7 @@ def describe(precision: Precision) -> str:
     return f"on {place}, in {precision_on(device(), precision)}"
 
 
-def map_distributed(work: Callable[[list[T]], list[R]], items: list[T]) -> list[R]:
+def map_distributed[T, R](work: Callable[[list[T]], list[R]], items: list[T]) -> list[R]:
     """Each process works on its share. Every process gets all the results, in the items' order."""
     with processes().split_between_processes(items) as own:
         results: list[R] = gather_object(work(own))

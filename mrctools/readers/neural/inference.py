@@ -1,15 +1,11 @@
 """Running a network over many items, in batches of like length."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 import torch
 
 from mrctools.readers.neural import hardware
 from mrctools.readers.neural.settings import Precision
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Inference:
@@ -20,14 +16,14 @@ class Inference:
         self.batch_size = batch_size
         self.precision = precision
 
-    def results(
+    def results[T, R](
         self, read: Callable[[list[T]], Iterable[R]], items: Sequence[T], length: Callable[[T], int]
     ) -> list[R]:
         """In the items' order."""
         found = dict(self.stream(read, items, length))
         return [found[number] for number in range(len(items))]
 
-    def stream(
+    def stream[T, R](
         self, read: Callable[[list[T]], Iterable[R]], items: Sequence[T], length: Callable[[T], int]
     ) -> Iterator[tuple[int, R]]:
         """Each item's number and result, from the shortest to the longest."""

@@ -72,7 +72,7 @@ class Float32Linear(nn.Linear):
     def forward(self, inputs: Tensor) -> Tensor:
         if inputs.numel() * self.out_features < _SMALLEST_PRODUCT:
             return super().forward(inputs)
-        output: Tensor = _LinearFunction.apply(inputs, self.weight, self.bias)  # type: ignore[no-untyped-call]
+        output: Tensor = _LinearFunction.apply(inputs, self.weight, self.bias)
         return output
 
 

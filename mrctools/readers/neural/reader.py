@@ -1,15 +1,15 @@
 """The base of every reader on torch."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from mrctools.readers.base import EXTRACTIVE, TrainingRun
 from mrctools.readers.neural.settings import PRESETS
 from mrctools.schema import Prediction, Record
-
-if TYPE_CHECKING:
-    from mrctools.readers.neural.model import Model
-    from mrctools.readers.neural.network import Network
+lazy from mrctools.readers.neural.encoder.extractive_model import ExtractiveModel
+lazy from mrctools.readers.neural.hardware import default_device
+lazy from mrctools.readers.neural.model import Model
+lazy from mrctools.readers.neural.network import Network
 
 
 class NeuralReader:
@@ -26,25 +26,21 @@ class NeuralReader:
     answer_types: tuple[str, ...] | None = EXTRACTIVE
     requires = ("torch", "transformers", "accelerate", "safetensors")
     extra = "mrctools[train]"
-    model: "Model"
+    model: Model
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
 
     @staticmethod
     def default_preset() -> str:
-        from mrctools.readers.neural.hardware import default_device
-
         return "cpu" if default_device().type == "cpu" else "gpu"
 
-    def build(self, base: Any, /) -> "Network":
+    def build(self, base: Any, /) -> Network:
         """The network, on what the model gives it: an `Encoder`, or a `Vocabulary` for a model of words."""
         raise NotImplementedError
 
-    def new_model(self) -> "Model":
+    def new_model(self) -> Model:
         """A reader with inputs or a way of training of its own gives another model."""
-        from mrctools.readers.neural.encoder.extractive_model import ExtractiveModel
-
         return ExtractiveModel(self.settings, self.build)
 
     def fit(self, train: list[Record], dev: list[Record], run: TrainingRun) -> None:

@@ -4,6 +4,7 @@ from mrctools.errors import InputError
 from mrctools.readers.neural.reader import NeuralReader
 from mrctools.readers.pretrained.settings import PretrainedSettings
 from mrctools.schema import Prediction, Record
+lazy from mrctools.readers.pretrained.model import PretrainedModel
 
 
 class PretrainedReader:
@@ -19,8 +20,6 @@ class PretrainedReader:
                 "The reader pretrained needs a checkpoint. Add --set model=NAME, a Hugging Face name or a "
                 "folder, such as distilbert/distilbert-base-cased-distilled-squad."
             )
-        from mrctools.readers.pretrained.model import PretrainedModel
-
         self.settings = settings
         self.model = PretrainedModel(settings.model, settings)
 

@@ -1,14 +1,14 @@
 """The reader `scr`. It imports torch only when it is used."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from mrctools.readers.neural.reader import NeuralReader
 from mrctools.readers.scr.settings import ScrSettings
-
-if TYPE_CHECKING:
-    from mrctools.readers.neural.model import Model
-    from mrctools.readers.neural.network import Network
-    from mrctools.readers.neural.words.network import Vocabulary
+lazy from mrctools.readers.neural.model import Model
+lazy from mrctools.readers.neural.network import Network
+lazy from mrctools.readers.neural.words.network import Vocabulary
+lazy from mrctools.readers.scr.model import ScrModel
+lazy from mrctools.readers.scr.network import ScrNetwork
 
 
 class ScrReader(NeuralReader):
@@ -30,12 +30,8 @@ class ScrReader(NeuralReader):
         },
     }
 
-    def build(self, vocabulary: "Vocabulary") -> "Network":
-        from mrctools.readers.scr.network import ScrNetwork
-
+    def build(self, vocabulary: Vocabulary) -> Network:
         return ScrNetwork(vocabulary, self.settings)
 
-    def new_model(self) -> "Model":
-        from mrctools.readers.scr.model import ScrModel
-
+    def new_model(self) -> Model:
         return ScrModel(self.settings, self.build)

@@ -13,6 +13,7 @@ from mrctools.progress import Progress
 from mrctools.readers.registry import find_reader
 from mrctools.readers.settings import Changes, build_settings, from_changes, preset_of
 from mrctools.schema import ANNOTATED, Record
+lazy from mrctools.readers.dev_evaluator import DevEvaluator
 
 NAME = "self-training"
 # One context in this many is held out, to choose the epoch and the round.
@@ -49,9 +50,6 @@ def _is_yes_or_no(record: Record) -> bool:
 
 
 def _model_labelled(reader: Any, records: list[Record], seed: int, progress: Progress) -> Iterator[Record]:
-    # Imported here, or labelling by rule would load all of scoring too.
-    from mrctools.readers.dev_evaluator import DevEvaluator
-
     # Labels from an earlier run must not teach this one.
     examples = [
         each if each.evidence_source == ANNOTATED else replace(each, evidence=None, evidence_source=None)

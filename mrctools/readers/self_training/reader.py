@@ -1,14 +1,14 @@
 """The reader `self-training`. It imports torch only when it is used."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from mrctools.readers.neural.reader import NeuralReader
 from mrctools.readers.self_training.settings import SelfTrainingSettings
-
-if TYPE_CHECKING:
-    from mrctools.readers.neural.encoder import Encoder
-    from mrctools.readers.neural.model import Model
-    from mrctools.readers.neural.network import Network
+lazy from mrctools.readers.neural.encoder import Encoder
+lazy from mrctools.readers.neural.model import Model
+lazy from mrctools.readers.neural.network import Network
+lazy from mrctools.readers.self_training.model import SelfTrainingModel
+lazy from mrctools.readers.self_training.network import SoftEvidenceNetwork
 
 
 class SelfTrainingReader(NeuralReader):
@@ -52,12 +52,8 @@ class SelfTrainingReader(NeuralReader):
         },
     }
 
-    def build(self, encoder: "Encoder") -> "Network":
-        from mrctools.readers.self_training.network import SoftEvidenceNetwork
-
+    def build(self, encoder: Encoder) -> Network:
         return SoftEvidenceNetwork(encoder, self.settings)
 
-    def new_model(self) -> "Model":
-        from mrctools.readers.self_training.model import SelfTrainingModel
-
+    def new_model(self) -> Model:
         return SelfTrainingModel(self.settings, self.build)

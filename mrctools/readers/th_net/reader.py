@@ -1,14 +1,14 @@
 """The reader `th-net`. It imports torch only when it is used."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from mrctools.readers.neural.reader import NeuralReader
 from mrctools.readers.th_net.settings import ThNetSettings
-
-if TYPE_CHECKING:
-    from mrctools.readers.neural.encoder import Encoder
-    from mrctools.readers.neural.model import Model
-    from mrctools.readers.neural.network import Network
+lazy from mrctools.readers.neural.encoder import Encoder
+lazy from mrctools.readers.neural.model import Model
+lazy from mrctools.readers.neural.network import Network
+lazy from mrctools.readers.th_net.model import ThNetModel
+lazy from mrctools.readers.th_net.network import ThNet
 
 
 class ThNetReader(NeuralReader):
@@ -51,12 +51,8 @@ class ThNetReader(NeuralReader):
         },
     }
 
-    def build(self, encoder: "Encoder") -> "Network":
-        from mrctools.readers.th_net.network import ThNet
-
+    def build(self, encoder: Encoder) -> Network:
         return ThNet(encoder, self.settings)
 
-    def new_model(self) -> "Model":
-        from mrctools.readers.th_net.model import ThNetModel
-
+    def new_model(self) -> Model:
         return ThNetModel(self.settings, self.build)

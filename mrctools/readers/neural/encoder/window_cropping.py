@@ -51,5 +51,5 @@ def _likeness(window: Window) -> Array:
     sentence = tokens["sentence"][:-1]
     shared = np.isin(pairs, pairs[tokens["question"][:-1]]) & (sentence >= 0)
     counts = np.bincount(sentence[shared], minlength=len(window.places))
-    likeness: Array = counts / max(counts.max(), 1)
+    likeness: Array = counts / counts.max(initial=1)
     return likeness
