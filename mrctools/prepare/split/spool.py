@@ -39,7 +39,7 @@ class Spool:
         rest = zip(self.names, groups, strict=True)
         for file, sizes in self._files:
             file.seek(0)
-            for line, (name, group) in zip(map(file.read, sizes), rest, strict=True):
+            for line, (name, group) in zip(map(file.read, sizes), rest, strict=False):
                 if group.name != name:
                     # Quotes inside a JSON string are escaped, so only the field itself can match.
                     line = line.replace(_group_field(name), _group_field(group.name), 1)
