@@ -42,7 +42,14 @@ WITHOUT_ADDITIONS = {
 }
 
 
-def settings_of(preset, changes):
+def with_equal_updates(settings):
+    """A second step doubles the updates, so a system without one gets twice the epochs."""
+    if settings.get("second_step", "none") != "none":
+        return settings
+    return settings | {key: 2 * settings[key] for key in ("epochs", "focus_epochs")}
+
+
+def settings_of(preset, changes, equal_updates=False):
     """Every system's settings in full. A change goes to those readers that have the setting."""
     shared = WITHOUT_ADDITIONS | from_changes(find_reader("fetsf"), changes)
     settings = {}
@@ -50,7 +57,7 @@ def settings_of(preset, changes):
         reader = find_reader(reader_name)
         known = {key: value for key, value in shared.items() if key in defaults(reader)}
         settings[name] = as_dict(build_settings(reader, preset_of(reader, preset)[1] | known | own))
-    return settings
+    return {name: with_equal_updates(own) for name, own in settings.items()} if equal_updates else settings
 
 
 def begin(data, folder, settings):
@@ -82,8 +89,7 @@ def predictions_file(folder, name, seed):
     return folder / f"{name}.seed-{seed}.json"
 
 
-def experiment(data, folder, preset, changes, seeds, other_seeds, jobs):
-    settings = settings_of(preset, changes)
+def experiment(data, folder, preset, settings, seeds, other_seeds, jobs):
     parts = begin(data, folder, settings)
     runs = [
         (name, seed)
@@ -110,14 +116,16 @@ def main(arguments=None):
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="for every system")
     parser.add_argument("--seeds", type=int, default=5, help="of baseline and fetsf")
     parser.add_argument("--other-seeds", type=int, default=3, help="of each other system; 0 leaves them out")
+    parser.add_argument("--equal-updates", action="store_true", help="twice the epochs without a second step")
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time, to fill a large GPU")
     parser.add_argument("--format", choices=STYLES, default="table")
     given = parser.parse_args(arguments)
     if min(given.seeds, given.jobs) < 1:
         parser.error("--seeds and --jobs must be at least 1")
     try:
+        settings = settings_of(given.preset, given.set, given.equal_updates)
         result = experiment(
-            given.data, given.folder, given.preset, given.set, given.seeds, given.other_seeds, given.jobs
+            given.data, given.folder, given.preset, settings, given.seeds, given.other_seeds, given.jobs
         )
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")

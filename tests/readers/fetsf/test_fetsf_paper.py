@@ -21,6 +21,14 @@ def test_each_system_differs_in_one_setting_and_has_none_of_our_additions(preset
     assert settings["baseline"].items() - settings["fetsf"].items() == {("transformer", False)}
 
 
+def test_equal_updates_double_the_epochs_of_the_systems_with_one_step():
+    settings = settings_of("cpu", ["epochs=3", "focus_epochs=1"], equal_updates=True)
+    assert {name: (own["epochs"], own["focus_epochs"]) for name, own in settings.items()} == {
+        **dict.fromkeys(["fetsf", "no-evidence-attention", "no-feedback"], (3, 1)),
+        **dict.fromkeys(["baseline", "baseline-transformer", "no-second-step"], (6, 2)),
+    }
+
+
 def test_the_experiment_goes_on_where_it_stopped_and_ends_in_a_table(quick, monkeypatch, capsys):
     command = ["train.jsonl", "runs", "--preset", "paper", "--seeds", "2", "--other-seeds", "1"]
     command += ["--format", "csv", *map(str, flags(quick | {"checkpoint_minutes": 0}))]
